@@ -1,0 +1,128 @@
+"""Fixtures of the system tests. docs/contributing.md shows them in use."""
+
+import os
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from harness import Kafka, Pipeline, PrivateRedis, Proxy, Services, redis_client
+
+LOG_TAIL_CHARS = 6000
+
+
+@pytest.fixture(scope="session")
+def services(tmp_path_factory):
+    """Kafka and Redis for the whole run. Other tests use them too, so never stop them.
+
+    DEV_SERVICES names a directory of ./dev services that is already running.
+    """
+    if shared := os.environ.get("DEV_SERVICES"):
+        running = Services(Path(shared))
+        running.status()
+        yield running
+        return
+    started = Services(tmp_path_factory.mktemp("services"))
+    try:
+        started.start()
+        yield started
+    finally:
+        discard(started)
+
+
+@pytest.fixture
+def private_services(tmp_path):
+    """Services that the test starts itself, and may stop and kill."""
+    private = Services(tmp_path / "services")
+    yield private
+    discard(private)
+
+
+def discard(services):
+    if (services.directory / "env").exists():
+        services.kill()
+    for data in services.directory.glob("*.data"):
+        shutil.rmtree(data)
+
+
+@pytest.fixture(scope="session")
+def kafka(services):
+    return Kafka(services.brokers)
+
+
+@pytest.fixture
+def redis(services):
+    with closing(redis_client(services.redis_url)) as client:
+        yield client
+
+
+@pytest.fixture
+def pipeline(services, tmp_path):
+    """A pipeline of its own name on the shared services. It is not initialised."""
+    with closing(Pipeline(services, tmp_path)) as made:
+        yield made
+    made.erase()
+
+
+@pytest.fixture
+def make_pipeline(tmp_path, request):
+    """make_pipeline(services): a further pipeline, or one on private services."""
+
+    def make(services):
+        made = Pipeline(services, tmp_path)
+        if "services" in request.fixturenames and services is request.getfixturevalue("services"):
+            request.addfinalizer(made.erase)
+        request.addfinalizer(made.close)
+        return made
+
+    return make
+
+
+@pytest.fixture
+def cli(make_pipeline):
+    """The helpers of `pipeline` without any server, for `run`, `terminal` and `--help`."""
+    return make_pipeline(None)
+
+
+@pytest.fixture
+def make_redis(tmp_path, request):
+    """make_redis(*options): a running Redis of the test's own."""
+
+    def make(*options):
+        server = PrivateRedis(tmp_path, *options)
+        request.addfinalizer(server.kill)
+        return server
+
+    return make
+
+
+@pytest.fixture
+def private_redis(make_redis):
+    return make_redis()
+
+
+@pytest.fixture
+def make_proxy(request):
+    """make_proxy(port): a proxy to that loopback port."""
+
+    def make(port):
+        proxy = Proxy(port)
+        request.addfinalizer(proxy.close)
+        return proxy
+
+    return make
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Shows the end of every log of a test that failed."""
+    report = yield
+    directory = getattr(item, "funcargs", {}).get("tmp_path")
+    if report.failed and directory:
+        for log in sorted(directory.rglob("*.log")):
+            # Kafka's data files end in .log too.
+            if not any(part.endswith(".data") for part in log.parts):
+                report.sections.append(
+                    (log.name, log.read_text(errors="replace")[-LOG_TAIL_CHARS:])
+                )
+    return report
