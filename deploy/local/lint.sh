@@ -16,10 +16,11 @@ lint_format() {
 # The analyzer explores each function until it has spent max-nodes. The default of 225,000 takes
 # seconds a function once GLib's cleanup macros multiply the paths.
 lint_tidy() {
+    (($#)) || set -- '*.c'
     configure_with_tests release || return
     # Some headers are generated.
     cmake --build build >/dev/null || return
-    sources '*.c' | xargs -0 -r -n 1 -P "$(nproc)" clang-tidy -p build --quiet \
+    sources "$@" | xargs -0 -r -n 1 -P "$(nproc)" clang-tidy -p build --quiet \
         --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics \
         --extra-arg=-Wno-ignored-optimization-argument \
         --extra-arg=-Xclang --extra-arg=-analyzer-config \
@@ -41,7 +42,11 @@ lint_python() {
 }
 
 lint() {
-    local linter failed=()
+    local linter failed=() files=()
+    if [[ ${1:-} == tidy && ${2:-} == *.c ]]; then
+        mapfile -t files < <(realpath -- "${@:2}")
+        set -- tidy
+    fi
     (($#)) || set -- format tidy shell python
     for linter in "$@"; do
         declare -F "lint_$linter" >/dev/null ||
@@ -52,7 +57,7 @@ lint() {
     cd "$root" || exit
     for linter in "$@"; do
         say "lint: $linter"
-        "lint_$linter" || failed+=("$linter")
+        "lint_$linter" "${files[@]}" || failed+=("$linter")
     done
     ((${#failed[@]} == 0)) || fail "lint failed: ${failed[*]}"
 }
