@@ -1,0 +1,129 @@
+#include "common/core/calendar.h"
+
+/* GLib also takes paths and POSIX rules, in which "UTC+8" lies west of Greenwich. */
+static GTimeZone *load_zone(const char *name) {
+    if (g_str_equal(name, "UTC")) {
+        return g_time_zone_new_utc();
+    }
+    const char *folder = g_getenv("TZDIR");
+    g_autofree char *path = g_build_filename(folder ? folder : "/usr/share/zoneinfo", name, NULL);
+    if (!g_ascii_isupper(name[0]) || strchr(name, '.') ||
+        !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        return NULL;
+    }
+    return g_time_zone_new_identifier(name);
+}
+
+static bool parse_day_start(const char *text, int64_t *start_ms) {
+    g_autofree char *dated =
+        g_strconcat("1970-01-01T", strcspn(text, ":") == 1 ? "0" : "", text, NULL);
+    WallTime time = {0};
+    bool valid = time_parse(text_of(dated), &time);
+    *start_ms = time.local_ms;
+    return valid && time.offset_ms == NO_TIME && time.local_ms % MINUTE_MS == 0;
+}
+
+const Calendar *calendar_get(const char *zone, const char *day_start, GError **error) {
+    static GMutex lock;
+    static GHashTable *known;
+
+    Calendar wanted = {.zone_name = g_intern_string(zone)};
+    if (!parse_day_start(day_start, &wanted.day_start_ms)) {
+        (void)fail(error, ERROR_BAD_SETTINGS, "day_start \"%s\" is not a time such as 04:00",
+                   day_start);
+        return NULL;
+    }
+    int minutes = (int)(wanted.day_start_ms / MINUTE_MS);
+    g_snprintf(wanted.day_start, sizeof wanted.day_start, "%02d:%02d", minutes / 60, minutes % 60);
+    g_autofree char *key = g_strconcat(wanted.day_start, zone, NULL);
+
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    known = known ? known : g_hash_table_new(g_str_hash, g_str_equal);
+    Calendar *calendar = g_hash_table_lookup(known, key);
+    if (calendar) {
+        return calendar;
+    }
+    wanted.zone = load_zone(zone);
+    if (!wanted.zone) {
+        (void)fail(error, ERROR_BAD_SETTINGS,
+                   "unknown timezone \"%s\": use an IANA name such as Europe/Berlin", zone);
+        return NULL;
+    }
+    calendar = g_memdup2(&wanted, sizeof wanted);
+    g_hash_table_insert(known, g_steal_pointer(&key), calendar);
+    return calendar;
+}
+
+int64_t calendar_offset_ms(const Calendar *calendar, int64_t at_ms) {
+    int interval = g_time_zone_find_interval(calendar->zone, G_TIME_TYPE_UNIVERSAL,
+                                             floor_div(at_ms, SECOND_MS));
+    /* Whole minutes, so that minutes always nest in hours and days. */
+    return g_time_zone_get_offset(calendar->zone, interval) / 60 * MINUTE_MS;
+}
+
+/* The minute at which the offset changes, between two whole minutes that differ in it. */
+static int64_t clock_change(const Calendar *calendar, int64_t before_ms, int64_t after_ms) {
+    int64_t old_offset_ms = calendar_offset_ms(calendar, before_ms);
+    while (after_ms - before_ms > MINUTE_MS) {
+        int64_t middle_ms = before_ms + (after_ms - before_ms) / MINUTE_MS / 2 * MINUTE_MS;
+        if (calendar_offset_ms(calendar, middle_ms) == old_offset_ms) {
+            before_ms = middle_ms;
+        } else {
+            after_ms = middle_ms;
+        }
+    }
+    return after_ms;
+}
+
+/* GLib's own choice of side at a clock change varies by zone, so both are tried here. */
+static int64_t from_local(const Calendar *calendar, int64_t local_ms, bool skipped_means_change) {
+    int64_t old_offset_ms = calendar_offset_ms(calendar, local_ms - DAY_MS);
+    int64_t by_old_ms = local_ms - old_offset_ms;
+    if (calendar_offset_ms(calendar, by_old_ms) == old_offset_ms) {
+        return by_old_ms;
+    }
+    int64_t new_offset_ms = calendar_offset_ms(calendar, by_old_ms);
+    int64_t by_new_ms = local_ms - new_offset_ms;
+    if (calendar_offset_ms(calendar, by_new_ms) == new_offset_ms) {
+        return by_new_ms;
+    }
+    return skipped_means_change ? clock_change(calendar, by_new_ms, by_old_ms) : by_old_ms;
+}
+
+static int64_t day_begins(const Calendar *calendar, int64_t date) {
+    return from_local(calendar, date * DAY_MS + calendar->day_start_ms, true);
+}
+
+int64_t calendar_instant(const Calendar *calendar, WallTime time) {
+    if (time.offset_ms != NO_TIME) {
+        return time.local_ms - time.offset_ms;
+    }
+    return time.date_only ? day_begins(calendar, floor_div(time.local_ms, DAY_MS))
+                          : from_local(calendar, time.local_ms, false);
+}
+
+Span calendar_hour(const Calendar *calendar, int64_t at_ms) {
+    int64_t minute_ms = floor_div(at_ms, MINUTE_MS) * MINUTE_MS;
+    int64_t offset_ms = calendar_offset_ms(calendar, minute_ms);
+    int64_t start_ms = floor_div(at_ms + offset_ms, HOUR_MS) * HOUR_MS - offset_ms;
+    Span hour = {start_ms, start_ms + HOUR_MS};
+    /* Some clocks change by half an hour, or not on the hour. That cuts an hour short. */
+    if (calendar_offset_ms(calendar, hour.start_ms) != offset_ms) {
+        hour.start_ms = clock_change(calendar, hour.start_ms, minute_ms);
+    }
+    if (calendar_offset_ms(calendar, hour.end_ms - MINUTE_MS) != offset_ms) {
+        hour.end_ms = clock_change(calendar, minute_ms, hour.end_ms - MINUTE_MS);
+    }
+    return hour;
+}
+
+Span calendar_day(const Calendar *calendar, int64_t date) {
+    return (Span){day_begins(calendar, date), day_begins(calendar, date + 1)};
+}
+
+int64_t calendar_date(const Calendar *calendar, int64_t at_ms) {
+    int64_t local_ms = at_ms + calendar_offset_ms(calendar, at_ms);
+    int64_t date = floor_div(local_ms - calendar->day_start_ms, DAY_MS);
+    /* Clocks that go back over the day's start do not bring the old day back. */
+    return date + (at_ms >= day_begins(calendar, date + 1));
+}

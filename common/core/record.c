@@ -1,0 +1,70 @@
+#include "common/core/record.h"
+
+#include "common/core/hash.h"
+
+const char *const RECORD_TYPE_NAMES[] = {"sale", "refund", "credit", "void", NULL};
+const char *const PAY_METHOD_NAMES[] = {"other", "cash", "credit", "prepaid", "online", NULL};
+
+bool id_check(const char *field, Text id, GError **error) {
+    if (id.length > 0 && id.length <= MAX_ID_BYTES && text_is_plain(id)) {
+        return true;
+    }
+    g_autofree char *shown = text_printable(id, MAX_ID_BYTES);
+    return fail(error, ERROR_BAD_INPUT,
+                "%s \"%s\" must be 1 to %d bytes of UTF-8 without control characters", field, shown,
+                MAX_ID_BYTES);
+}
+
+bool ledger_id_check(const LedgerId *id, GError **error) {
+    return id_check("store_id", id->store_id, error) &&
+           id_check("terminal_id", id->terminal_id, error) &&
+           (id->ledger.length == 0 || id_check("ledger", id->ledger, error));
+}
+
+static bool number_is_valid(Text number) {
+    return number.length <= MAX_NUMBER_BYTES && text_is_plain(number);
+}
+
+const char *record_problem(const Record *record) {
+    if (record->seq < 0 || (record->seq == 0 && record->occurrence < 1)) {
+        return "seq must be a whole number from 1 to 2^63-1";
+    }
+    if (record->biz_ms != NO_TIME && !time_is_valid(record->biz_ms)) {
+        return "biz_time must lie between the years 1900 and 9999";
+    }
+    if (record->amount_minor < 0 || record->amount_minor > MAX_AMOUNT_MINOR) {
+        return "amount_minor must be from 0 to 10^12";
+    }
+    if (record->type >= TYPE_COUNT) {
+        return "type is unknown";
+    }
+    if (record->method >= PAY_COUNT) {
+        return "pay_method is unknown";
+    }
+    if (record->version < 1 || record->version > MAX_VERSION) {
+        return "version must be from 1 to 1000000";
+    }
+    if (record->version > 1 && record->order_no.length == 0) {
+        return "a version above 1 needs an order_no";
+    }
+    if (!number_is_valid(record->order_no)) {
+        return "order_no must be up to 128 bytes of UTF-8 without control characters";
+    }
+    if (!number_is_valid(record->payment_no)) {
+        return "payment_no must be up to 128 bytes of UTF-8 without control characters";
+    }
+    return NULL;
+}
+
+uint64_t record_content(const Record *record) {
+    uint64_t hash = hash_number((uint64_t)record->seq, (uint64_t)record->biz_ms);
+    hash = hash_number(hash, (uint64_t)record->amount_minor);
+    hash = hash_number(hash, (uint64_t)record->version << 16 | (uint64_t)record->type << 8 |
+                                 record_method(record));
+    hash = hash_text(hash, record->order_no);
+    if (record->payment_no.length || record->details.length || record->occurrence) {
+        hash = hash_text(hash_text(hash, record->payment_no), record->details);
+        hash = hash_number(hash, (uint64_t)record->occurrence);
+    }
+    return hash;
+}

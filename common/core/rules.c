@@ -1,0 +1,273 @@
+#include "common/core/rules.h"
+
+static void store_free(void *data) {
+    RegisteredStore *store = data;
+    g_free(store->id);
+    g_strfreev(store->terminals);
+    g_free(store);
+}
+
+Rules *rules_new(void) {
+    Rules *rules = g_new0(Rules, 1);
+    rules->values = json_object();
+    rules->stores = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, store_free);
+    rules->terminals =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    rules->calendars = g_ptr_array_new();
+    static const char *const DEFAULTS[][2] = {
+        {"partitions", "12"},     {"partition_key", "store/terminal"},
+        {"allowed_delay", "5m"},  {"idle_grace", "30s"},
+        {"max_clock_skew", "5m"}, {"offline_window", "24h"},
+        {"history", "72h"},       {"timezone", "UTC"},
+        {"day_start", "00:00"},   {"currency_digits", "2"},
+        {"keep_minutes", "48h"},  {"keep_hours", "35d"},
+        {"keep_days", "forever"}, {"keep_log", "400d"},
+        {"amount_unit", "none"},
+    };
+    g_autoptr(json_t) defaults = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(DEFAULTS); i++) {
+        json_object_set_new(defaults, DEFAULTS[i][0], json_string(DEFAULTS[i][1]));
+    }
+    rules_update(rules, defaults, NULL);
+    return rules;
+}
+
+void rules_free(Rules *rules) {
+    json_decref(rules->values);
+    g_strfreev(rules->columns);
+    g_hash_table_unref(rules->terminals);
+    g_hash_table_unref(rules->stores);
+    g_ptr_array_unref(rules->calendars);
+    g_free(rules);
+}
+
+static const char *string_or(const json_t *values, const char *name, const char *otherwise) {
+    const char *value = json_string_value(json_object_get(values, name));
+    return value && *value ? value : otherwise;
+}
+
+static bool read_duration(const json_t *values, const char *name, int64_t *out, GError **error) {
+    const char *text = string_or(values, name, "");
+    if (g_str_has_prefix(name, "keep_") && g_str_equal(text, "forever")) {
+        *out = FOREVER_MS;
+    } else if (!duration_parse(text, out, error)) {
+        g_prefix_error(error, "%s: ", name);
+        return false;
+    }
+    return true;
+}
+
+static bool read_count(const json_t *values, const char *name, int least, int most, int *out,
+                       GError **error) {
+    const char *text = string_or(values, name, "");
+    int64_t value = 0;
+    if (!text_to_int(text_of(text), &value) || value < least || value > most) {
+        return fail(error, ERROR_BAD_SETTINGS, "%s must be from %d to %d, not \"%s\"", name, least,
+                    most, text);
+    }
+    *out = (int)value;
+    return true;
+}
+
+static bool read_choices(const json_t *values, Rules *rules, GError **error) {
+    const char *key = string_or(values, "partition_key", "");
+    rules->key_by_terminal = g_str_equal(key, "terminal");
+    if (!rules->key_by_terminal && !g_str_equal(key, "store/terminal")) {
+        return fail(error, ERROR_BAD_SETTINGS,
+                    "partition_key must be store/terminal or terminal, not \"%s\"", key);
+    }
+    const char *unit = string_or(values, "amount_unit", "none");
+    int index = text_index(text_of(unit), (const char *[]){"none", "major", "minor", NULL});
+    rules->amount_unit = (AmountUnit)MAX(index, 0);
+    return index >= 0 ||
+           fail(error, ERROR_BAD_SETTINGS, "amount_unit must be major or minor, not \"%s\"", unit);
+}
+
+static GStrv strings_of(const json_t *array) {
+    GStrv strings = g_new0(char *, json_array_size(array) + 1);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *string = json_string_value(json_array_get(array, i));
+        strings[i] = g_strdup(string ? string : "");
+    }
+    return strings;
+}
+
+bool rules_update(Rules *rules, const json_t *values, GError **error) {
+    g_autoptr(json_t) all = json_copy(rules->values);
+    json_object_update(all, (json_t *)values);
+    Rules next = *rules;
+    int64_t keep_log_ms = 0;
+    if (!read_count(all, "partitions", 1, MAX_PARTITIONS, &next.partitions, error) ||
+        !read_count(all, "currency_digits", 0, MAX_CURRENCY_DIGITS, &next.currency_digits, error) ||
+        !read_duration(all, "allowed_delay", &next.allowed_delay_ms, error) ||
+        !read_duration(all, "idle_grace", &next.idle_grace_ms, error) ||
+        !read_duration(all, "max_clock_skew", &next.max_clock_skew_ms, error) ||
+        !read_duration(all, "offline_window", &next.offline_window_ms, error) ||
+        !read_duration(all, "history", &next.history_ms, error) ||
+        !read_duration(all, "keep_minutes", &next.keep_ms[GRAIN_MINUTE], error) ||
+        !read_duration(all, "keep_hours", &next.keep_ms[GRAIN_HOUR], error) ||
+        !read_duration(all, "keep_days", &next.keep_ms[GRAIN_DAY], error) ||
+        !read_duration(all, "keep_log", &keep_log_ms, error) || !read_choices(all, &next, error)) {
+        return false;
+    }
+    next.calendar =
+        calendar_get(string_or(all, "timezone", ""), string_or(all, "day_start", ""), error);
+    if (!next.calendar) {
+        return false;
+    }
+    next.columns = strings_of(json_object_get(all, "column"));
+    next.values = g_steal_pointer(&all);
+    g_strfreev(rules->columns);
+    json_decref(rules->values);
+    *rules = next;
+    return true;
+}
+
+static void *lookup(GHashTable *table, Text id) {
+    char key[MAX_ID_BYTES + 1];
+    if (id.length == 0 || id.length > MAX_ID_BYTES || g_hash_table_size(table) == 0) {
+        return NULL;
+    }
+    memcpy(key, id.at, id.length);
+    key[id.length] = '\0';
+    return g_hash_table_lookup(table, key);
+}
+
+static void list_terminals(Rules *rules, RegisteredStore *store) {
+    for (char **terminal = store->terminals; *terminal; terminal++) {
+        GPtrArray *stores = g_hash_table_lookup(rules->terminals, *terminal);
+        if (!stores) {
+            stores = g_ptr_array_new();
+            g_hash_table_insert(rules->terminals, g_strdup(*terminal), stores);
+        }
+        if (stores->len == 0 || stores->pdata[stores->len - 1] != store) {
+            g_ptr_array_add(stores, store);
+        }
+    }
+}
+
+static void unlist_terminals(Rules *rules, RegisteredStore *store) {
+    for (char **terminal = store->terminals; *terminal; terminal++) {
+        g_ptr_array_remove_fast(g_hash_table_lookup(rules->terminals, *terminal), store);
+    }
+}
+
+bool rules_put_store(Rules *rules, const json_t *entry, GError **error) {
+    Text id = document_text(entry, "store_id");
+    if (!id_check("store_id", id, error)) {
+        return false;
+    }
+    const Calendar *before = rules_calendar(rules, id);
+    const Calendar *calendar =
+        calendar_get(string_or(entry, "timezone", before->zone_name),
+                     string_or(entry, "day_start", before->day_start), error);
+    const json_t *listed = json_object_get(entry, "terminals");
+    g_auto(GStrv) terminals = strings_of(listed);
+    for (char **terminal = terminals; calendar && *terminal; terminal++) {
+        calendar = id_check("terminal_id", text_of(*terminal), error) ? calendar : NULL;
+    }
+    if (!calendar) {
+        g_prefix_error(error, "store %s: ", id.at);
+        return false;
+    }
+    RegisteredStore *store = lookup(rules->stores, id);
+    if (!store) {
+        store = g_new(RegisteredStore, 1);
+        *store = (RegisteredStore){.id = text_copy(id), .terminals = g_new0(char *, 1)};
+        g_hash_table_insert(rules->stores, store->id, store);
+    }
+    store->calendar = calendar;
+    if (!g_ptr_array_find(rules->calendars, calendar, NULL)) {
+        g_ptr_array_add(rules->calendars, (void *)calendar);
+    }
+    if (listed && !g_strv_equal((const char **)terminals, (const char **)store->terminals)) {
+        unlist_terminals(rules, store);
+        g_strfreev(store->terminals);
+        store->terminals = g_steal_pointer(&terminals);
+        list_terminals(rules, store);
+    }
+    return true;
+}
+
+json_t *rules_store_entry(const RegisteredStore *store) {
+    json_t *terminals = json_array();
+    for (char **terminal = store->terminals; *terminal; terminal++) {
+        json_array_append_new(terminals, json_string(*terminal));
+    }
+    return json_pack("{ss ss ss so}", "store_id", store->id, "timezone", store->calendar->zone_name,
+                     "day_start", store->calendar->day_start, "terminals", terminals);
+}
+
+json_t *rules_store_entries(const Rules *rules) {
+    g_autoptr(GList) ids = g_list_sort(g_hash_table_get_keys(rules->stores), (GCompareFunc)strcmp);
+    json_t *entries = json_array();
+    for (const GList *id = ids; id; id = id->next) {
+        json_array_append_new(entries,
+                              rules_store_entry(g_hash_table_lookup(rules->stores, id->data)));
+    }
+    return entries;
+}
+
+const RegisteredStore *rules_store(const Rules *rules, Text store_id) {
+    return lookup(rules->stores, store_id);
+}
+
+const Calendar *rules_calendar(const Rules *rules, Text store_id) {
+    const RegisteredStore *store = lookup(rules->stores, store_id);
+    return store ? store->calendar : rules->calendar;
+}
+
+bool rules_store_of(const Rules *rules, Text terminal_id, Text *store_id, GError **error) {
+    const GPtrArray *stores = lookup(rules->terminals, terminal_id);
+    if (stores && stores->len > 1) {
+        return fail(error, ERROR_BAD_INPUT,
+                    "terminal %.*s is registered in %u stores, so store_id is needed",
+                    TEXT_ARGS(terminal_id), stores->len);
+    }
+    const RegisteredStore *store = stores && stores->len ? stores->pdata[0] : NULL;
+    *store_id = text_of(store ? store->id : "default");
+    return true;
+}
+
+Span rules_chain_day(const Rules *rules, int64_t date) {
+    Span all = calendar_day(rules->calendar, date);
+    for (guint i = 0; i < rules->calendars->len; i++) {
+        Span day = calendar_day(rules->calendars->pdata[i], date);
+        all = (Span){MIN(all.start_ms, day.start_ms), MAX(all.end_ms, day.end_ms)};
+    }
+    return all;
+}
+
+/* MurmurHash2 with Kafka's seed. The rules need it, and may not link a Kafka client. */
+static uint32_t murmur2(const char *bytes, size_t length) {
+    const uint32_t factor = 0x5bd1e995;
+    uint32_t hash = 0x9747b28c ^ (uint32_t)length;
+    for (; length >= 4; bytes += 4, length -= 4) {
+        uint32_t word = 0;
+        memcpy(&word, bytes, 4);
+        word = GUINT32_FROM_LE(word) * factor;
+        hash = hash * factor ^ (word ^ word >> 24) * factor;
+    }
+    if (length > 0) {
+        uint32_t tail = 0;
+        memcpy(&tail, bytes, length);
+        hash = (hash ^ GUINT32_FROM_LE(tail)) * factor;
+    }
+    hash = (hash ^ hash >> 13) * factor;
+    return hash ^ hash >> 15;
+}
+
+Route rules_route(const Rules *rules, const LedgerId *id) {
+    Route route;
+    route.length = 0;
+    if (!rules->key_by_terminal) {
+        memcpy(route.bytes, id->store_id.at, id->store_id.length);
+        route.bytes[id->store_id.length] = '/';
+        route.length = id->store_id.length + 1;
+    }
+    memcpy(route.bytes + route.length, id->terminal_id.at, id->terminal_id.length);
+    route.length += id->terminal_id.length;
+    uint32_t positive = murmur2(route.bytes, route.length) & 0x7fffffff;
+    route.partition = (int)(positive % (uint32_t)rules->partitions);
+    return route;
+}

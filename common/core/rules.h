@@ -1,0 +1,83 @@
+/* The settings that the rules depend on, and the registry of stores. They travel in the log as
+ * well as in Redis, so that a replay decides as the first pass did. */
+#pragma once
+
+#include "common/core/calendar.h"
+#include "common/core/pack.h"
+#include "common/core/record.h"
+
+typedef enum {
+    GRAIN_MINUTE,
+    GRAIN_HOUR,
+    GRAIN_DAY,
+    GRAIN_COUNT
+} Grain;
+typedef enum {
+    UNIT_UNSET,
+    UNIT_MAJOR,
+    UNIT_MINOR
+} AmountUnit;
+
+enum {
+    MAX_PARTITIONS = 1024
+};
+
+typedef struct {
+    char *id;
+    const Calendar *calendar;
+    GStrv terminals;
+} RegisteredStore;
+
+typedef struct {
+    json_t *values; /* every setting below by name, as typed; a list is an array */
+    int partitions;
+    bool key_by_terminal;
+    int64_t allowed_delay_ms;
+    int64_t idle_grace_ms;
+    int64_t max_clock_skew_ms;
+    int64_t offline_window_ms;
+    int64_t history_ms;
+    int64_t keep_ms[GRAIN_COUNT]; /* or FOREVER_MS */
+    int currency_digits;
+    AmountUnit amount_unit;
+    GStrv columns;            /* FIELD=NAME: how JSON uploads name their fields */
+    const Calendar *calendar; /* of the chain, and of stores that are not registered */
+
+    GHashTable *stores;    /* id to RegisteredStore */
+    GHashTable *terminals; /* terminal id to a GPtrArray of the stores that list it */
+    GPtrArray *calendars;  /* the distinct ones among the stores */
+} Rules;
+
+/* The defaults. */
+Rules *rules_new(void);
+void rules_free(Rules *rules);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rules, rules_free)
+
+/* Takes the settings that `values` names and keeps the rest. On failure it changes nothing. */
+bool rules_update(Rules *rules, const json_t *values, GError **error);
+
+/* Adds or replaces a store from {"store_id", "timezone", "day_start", "terminals"}. What the
+ * entry leaves out stays as it was, or is the default. */
+bool rules_put_store(Rules *rules, const json_t *entry, GError **error);
+json_t *rules_store_entry(const RegisteredStore *store);
+/* Every store's entry, in order of id. */
+json_t *rules_store_entries(const Rules *rules);
+
+const RegisteredStore *rules_store(const Rules *rules, Text store_id);
+const Calendar *rules_calendar(const Rules *rules, Text store_id);
+
+/* The store of a terminal that names none: its registered one, or "default". Fails if several
+ * stores list that terminal. */
+bool rules_store_of(const Rules *rules, Text terminal_id, Text *store_id, GError **error);
+
+/* From the first of the stores' days of that date to the last. */
+Span rules_chain_day(const Rules *rules, int64_t date);
+
+typedef struct {
+    char bytes[2 * MAX_ID_BYTES + 1];
+    size_t length;
+    int partition;
+} Route;
+
+/* The Kafka key of a terminal whose ids have been checked, and its partition by murmur2. */
+Route rules_route(const Rules *rules, const LedgerId *id);

@@ -1,0 +1,243 @@
+#include "common/core/wire.h"
+
+#include <inttypes.h>
+
+static void put_time(GString *out, int64_t at_ms) {
+    if (at_ms == NO_TIME) {
+        pack_nil(out);
+    } else {
+        pack_int(out, at_ms);
+    }
+}
+
+static void put_rejected(GString *out, const Record *record) {
+    g_autofree char *problem = text_printable(record->problem, MAX_PROBLEM_BYTES);
+    g_autoptr(json_t) body =
+        json_pack("{sI ss}", "seq", (json_int_t)MAX(record->seq, 0), "problem", problem);
+    pack_document(out, body);
+}
+
+static size_t members_needed(const Record *record) {
+    const bool present[] = {record->order_no.length > 0, record->version != 1,
+                            record->payment_no.length > 0, record->details.length > 0,
+                            record->occurrence > 0};
+    size_t optional = G_N_ELEMENTS(present);
+    while (optional > 0 && !present[optional - 1]) {
+        optional--;
+    }
+    return 5 + optional;
+}
+
+void wire_put_record(GString *out, const Record *record) {
+    if (record->problem.length > 0) {
+        put_rejected(out, record);
+        return;
+    }
+    size_t members = members_needed(record);
+    pack_array(out, members);
+    pack_int(out, record->seq);
+    put_time(out, record->biz_ms);
+    pack_int(out, record->amount_minor);
+    pack_int(out, record->type);
+    pack_int(out, record->method);
+    if (members > 5) {
+        pack_text(out, record->order_no);
+    }
+    if (members > 6) {
+        pack_int(out, record->version);
+    }
+    if (members > 7) {
+        pack_text(out, record->payment_no);
+    }
+    if (members > 8) {
+        text_append(out, record->details.length ? record->details : text_of("\xc0")); /* nil */
+    }
+    if (members > 9) {
+        pack_int(out, record->occurrence);
+    }
+}
+
+void wire_put_packed_upload(GString *out, const Upload *upload, Text records, size_t count) {
+    bool from_file = upload->backfill || upload->arrive_ms != NO_TIME;
+    bool has_sent = from_file || upload->sent_ms != NO_TIME;
+    pack_array(out, from_file ? 9 : 6 + (size_t)has_sent);
+    pack_int(out, WIRE_VERSION);
+    pack_int(out, MESSAGE_UPLOAD);
+    pack_text(out, upload->id.store_id);
+    pack_text(out, upload->id.terminal_id);
+    pack_text(out, upload->id.ledger);
+    pack_array(out, count);
+    text_append(out, records);
+    if (has_sent) {
+        put_time(out, upload->sent_ms);
+    }
+    if (from_file) {
+        put_time(out, upload->arrive_ms);
+        pack_document(out, json_boolean(upload->backfill));
+    }
+}
+
+void wire_put_upload(GString *out, const Upload *upload, const Record *records, size_t count) {
+    g_autoptr(GString) packed = g_string_sized_new(count * 40);
+    for (size_t i = 0; i < count; i++) {
+        wire_put_record(packed, &records[i]);
+    }
+    wire_put_packed_upload(out, upload, text_of_buffer(packed), count);
+}
+
+void wire_put_message(GString *out, MessageKind kind, const json_t *body) {
+    pack_array(out, 3);
+    pack_int(out, WIRE_VERSION);
+    pack_int(out, kind);
+    pack_document(out, body);
+}
+
+/* The members of an array, read in turn. One that is nil or left out keeps its default. */
+typedef struct {
+    Text *rest;
+    int64_t left;
+    const char *problem; /* the first member of the wrong kind */
+    bool unreadable;
+} Members;
+
+static inline bool take(Members *members, PackKind kind, const char *problem, PackValue *value) {
+    if (members->left == 0) {
+        return false;
+    }
+    members->left--;
+    *value = unpack_next(members->rest);
+    if (value->kind != kind && value->kind != PACK_NIL) {
+        members->problem = members->problem ? members->problem : problem;
+        members->unreadable |= !unpack_skip(members->rest, *value);
+    }
+    return value->kind == kind;
+}
+
+static inline int64_t take_int(Members *members, int64_t otherwise, const char *problem) {
+    PackValue value;
+    return take(members, PACK_INT, problem, &value) ? value.number : otherwise;
+}
+
+static inline Text take_text(Members *members, const char *problem) {
+    PackValue value;
+    return take(members, PACK_TEXT, problem, &value) ? value.text : (Text){0};
+}
+
+static inline Text take_map(Members *members, const char *problem) {
+    const char *start = members->rest->at;
+    PackValue value;
+    if (!take(members, PACK_MAP, problem, &value)) {
+        return (Text){0};
+    }
+    members->unreadable |= !unpack_skip(members->rest, value);
+    return (Text){start, (size_t)(members->rest->at - start)};
+}
+
+/* Members that this release does not know are passed over. */
+static inline bool take_rest(Members *members) {
+    return !members->unreadable &&
+           (members->left == 0 ||
+            unpack_skip(members->rest, (PackValue){PACK_ARRAY, members->left}));
+}
+
+static inline unsigned take_code(Members *members, unsigned count, const char *problem) {
+    int64_t code = take_int(members, 0, problem);
+    return code >= 0 && code < count ? (unsigned)code : count;
+}
+
+static bool take_rejected(Text *rest, PackValue head, Record *record) {
+    record->problem = text_of("a record must be an array");
+    if (head.kind != PACK_MAP) {
+        return unpack_skip(rest, head);
+    }
+    for (int64_t i = 0; i < head.number; i++) {
+        PackValue key = unpack_next(rest);
+        PackValue value = unpack_skip(rest, key) ? unpack_next(rest) : (PackValue){PACK_INVALID};
+        if (!unpack_skip(rest, value)) {
+            return false;
+        }
+        if (text_is(key.text, "seq") && value.kind == PACK_INT) {
+            record->seq = MAX(value.number, 0);
+        } else if (text_is(key.text, "problem") && value.text.length > 0) {
+            record->problem = value.text;
+        }
+    }
+    return true;
+}
+
+bool wire_take_record(Text *rest, Record *record) {
+    *record = RECORD_INIT;
+    PackValue head = unpack_next(rest);
+    if (head.kind != PACK_ARRAY) {
+        return take_rejected(rest, head, record);
+    }
+    Members members = {rest, head.number};
+    record->seq = take_int(&members, 0, "seq must be an integer");
+    record->biz_ms = take_int(&members, NO_TIME, "biz_time must be epoch milliseconds");
+    record->amount_minor = take_int(&members, -1, "amount_minor must be an integer");
+    record->type = take_code(&members, TYPE_COUNT, "type must be an integer");
+    record->method = take_code(&members, PAY_COUNT, "pay_method must be an integer");
+    record->order_no = take_text(&members, "order_no must be text");
+    record->version = take_int(&members, 1, "version must be an integer");
+    record->payment_no = take_text(&members, "payment_no must be text");
+    record->details = take_map(&members, "details must be a map");
+    record->occurrence = take_int(&members, 0, "occurrence must be an integer");
+    const char *problem = members.problem ? members.problem : record_problem(record);
+    if (problem) {
+        record->problem = text_of(problem);
+        record->seq = MAX(record->seq, 0);
+    }
+    return take_rest(&members);
+}
+
+static bool take_upload(Members *members, Message *message, GError **error) {
+    Upload *upload = &message->upload;
+    upload->id.store_id = take_text(members, "store_id must be text");
+    upload->id.terminal_id = take_text(members, "terminal_id must be text");
+    upload->id.ledger = take_text(members, "ledger must be text");
+    PackValue value = {0};
+    if (!take(members, PACK_ARRAY, NULL, &value) || value.number < 1 ||
+        value.number > MAX_UPLOAD_RECORDS) {
+        return fail(error, ERROR_BAD_INPUT, "an upload must hold an array of 1 to %d records",
+                    MAX_UPLOAD_RECORDS);
+    }
+    message->count = (size_t)value.number;
+    for (size_t i = 0; i < message->count && !members->unreadable; i++) {
+        members->unreadable = !wire_take_record(members->rest, &message->records[i]);
+    }
+    upload->sent_ms = take_int(members, NO_TIME, "sent_at must be epoch milliseconds");
+    upload->arrive_ms = take_int(members, NO_TIME, "arrive_time must be epoch milliseconds");
+    upload->backfill =
+        take(members, PACK_BOOL, "backfill must be a boolean", &value) && value.number;
+    upload->sent_ms = time_is_valid(upload->sent_ms) ? upload->sent_ms : NO_TIME;
+    if (upload->arrive_ms != NO_TIME && !time_is_valid(upload->arrive_ms)) {
+        return fail(error, ERROR_BAD_INPUT, "arrive_time must lie between the years 1900 and 9999");
+    }
+    return true;
+}
+
+bool wire_read(Text bytes, Message *message, GError **error) {
+    PackValue head = unpack_next(&bytes);
+    Members members = {&bytes, head.kind == PACK_ARRAY ? head.number : 0};
+    int64_t version = take_int(&members, 0, NULL);
+    int64_t kind = take_int(&members, -1, NULL);
+    if (version < 1) {
+        return fail(error, ERROR_BAD_INPUT, "it is neither a Tillmark message nor a JSON object");
+    }
+    if (version > WIRE_VERSION || kind < 0 || kind >= MESSAGE_KINDS) {
+        return fail(error, ERROR_BAD_INPUT,
+                    "format version %" PRId64 ", kind %" PRId64 " is unknown to this release",
+                    version, kind);
+    }
+    message->kind = (MessageKind)kind;
+    message->count = 0;
+    if (kind != MESSAGE_UPLOAD) {
+        message->body = take_map(&members, "the body must be a map");
+    } else if (!take_upload(&members, message, error)) {
+        return false;
+    }
+    if (!take_rest(&members) || bytes.length > 0) {
+        return fail(error, ERROR_BAD_INPUT, "its MessagePack is cut short or runs on");
+    }
+    return !members.problem || fail(error, ERROR_BAD_INPUT, "%s", members.problem);
+}

@@ -1,0 +1,50 @@
+/* The messages of both topics, as docs/messages.md publishes them.
+ *
+ *   upload:      [version, 0, store_id, terminal_id, ledger, [record...], sent, arrive, backfill]
+ *   record:      [seq, biz_time, amount_minor, type, pay_method, order_no, version, payment_no,
+ *                 details, occurrence]
+ *   rejected:    {"seq": 7, "problem": "why"}, in place of a record
+ *   other kinds: [version, kind, {body}]
+ *
+ * Trailing members may be left out, and nil means the default. */
+#pragma once
+
+#include "common/core/pack.h"
+#include "common/core/record.h"
+
+enum {
+    WIRE_VERSION = 1,
+    MAX_MESSAGE_BYTES = 2 << 20, /* room for the largest request, however it packs */
+};
+
+typedef enum {
+    MESSAGE_UPLOAD,
+    MESSAGE_TICK,
+    MESSAGE_SETTINGS,
+    MESSAGE_DECISION,
+    MESSAGE_LEDGER,
+    MESSAGE_CORRECTION,
+    MESSAGE_KINDS,
+} MessageKind;
+
+void wire_put_record(GString *out, const Record *record);
+/* Writes an upload around `count` records that wire_put_record has written. */
+void wire_put_packed_upload(GString *out, const Upload *upload, Text records, size_t count);
+void wire_put_upload(GString *out, const Upload *upload, const Record *records, size_t count);
+void wire_put_message(GString *out, MessageKind kind, const json_t *body);
+
+/* A message as read. It borrows from the bytes, and is reused from one message to the next. */
+typedef struct {
+    MessageKind kind;
+    Text body; /* of kinds other than upload: for unpack_document */
+    Upload upload;
+    size_t count;
+    Record records[MAX_UPLOAD_RECORDS];
+} Message;
+
+/* Fails if the message is unreadable as a whole. A bad record only has its `problem` set.
+ * The ids are left for ledger_id_check, which a consumer needs only once for each ledger. */
+bool wire_read(Text bytes, Message *message, GError **error);
+
+/* Takes one record from the front of `rest`; false if the bytes are not MessagePack. */
+bool wire_take_record(Text *rest, Record *record);

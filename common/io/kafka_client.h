@@ -1,0 +1,34 @@
+/* What the kafka_* files share. Only they include librdkafka. */
+#pragma once
+
+#include "common/io/site.h"
+
+#include <librdkafka/rdkafka.h>
+
+enum {
+    KAFKA_WAIT_MS = 8000
+}; /* for an answer: a command gives up well within 15 s */
+
+typedef struct {
+    rd_kafka_t *handle;
+    const Site *site;
+    void *owner; /* for callbacks, whose opaque pointer is this client */
+    GMutex lock;
+    char *trouble; /* librdkafka's last complaint, which explains a later timeout */
+    bool down;     /* no broker has answered since */
+} KafkaClient;
+
+/* `properties` are names and values in turn, then NULL; the site's override them. Takes over
+ * `conf`, which may carry callbacks. The client must not move. */
+bool kafka_client_open(KafkaClient *client, const Site *site, rd_kafka_type_t type,
+                       rd_kafka_conf_t *conf, const char *const *properties, GError **error);
+void kafka_client_close(KafkaClient *client);
+
+/* Sets an error of the fitting kind that names the brokers, and is false. */
+bool kafka_fail(KafkaClient *client, rd_kafka_resp_err_t code, const char *topic, GError **error);
+
+/* Fails while every broker is known to be away. */
+bool kafka_client_check(KafkaClient *client, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_topic_partition_list_t,
+                              rd_kafka_topic_partition_list_destroy)

@@ -1,0 +1,56 @@
+#include "common/io/site.h"
+
+Site *site_new(const char *name, const char *brokers, const char *redis_url) {
+    Site *site = g_new(Site, 1);
+    *site = (Site){
+        .brokers = g_strdup(brokers),
+        .kafka = g_hash_table_new(g_str_hash, g_str_equal),
+        .redis_url = g_strdup(redis_url),
+        .name = g_strdup(name),
+        .key_prefix = g_strdup(name),
+        .uploads_topic = g_strconcat(name, ".uploads", NULL),
+        .corrections_topic = g_strconcat(name, ".corrections", NULL),
+    };
+    return site;
+}
+
+void site_free(Site *site) {
+    g_free(site->brokers);
+    g_hash_table_unref(site->kafka);
+    g_free(site->redis_url);
+    g_free(site->name);
+    g_free(site->key_prefix);
+    g_free(site->uploads_topic);
+    g_free(site->corrections_topic);
+    g_free(site);
+}
+
+static bool take_name(const Settings *settings, const char *name, const char *punctuation,
+                      char **place, GError **error) {
+    const char *value = settings_text(settings, name);
+    if (!value) {
+        return true;
+    }
+    g_autofree char *allowed =
+        g_strconcat(G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, punctuation, NULL);
+    if (!*value || strlen(value) > 200 || value[strspn(value, allowed)] != '\0') {
+        return fail(error, ERROR_BAD_SETTINGS,
+                    "%s \"%s\" must be 1 to 200 letters, digits and any of %s", name, value,
+                    punctuation);
+    }
+    g_free(*place);
+    *place = g_strdup(value);
+    return true;
+}
+
+Site *site_from_settings(const Settings *settings, GError **error) {
+    g_autoptr(Site) site =
+        site_new(settings_text(settings, "name"), settings_text(settings, "brokers"),
+                 settings_text(settings, "redis"));
+    g_hash_table_unref(site->kafka);
+    site->kafka = g_hash_table_ref(settings_kafka(settings));
+    bool valid = take_name(settings, "name", "._-", &site->name, error) &&
+                 take_name(settings, "key_prefix", "._-:", &site->key_prefix, error) &&
+                 take_name(settings, "uploads_topic", "._-", &site->uploads_topic, error);
+    return valid ? g_steal_pointer(&site) : NULL;
+}

@@ -1,0 +1,21 @@
+/* Where a pipeline lives and what its parts are called. Never changed, so threads share one. */
+#pragma once
+
+#include "common/io/settings.h"
+
+typedef struct {
+    char *brokers;
+    GHashTable *kafka; /* further librdkafka properties */
+    char *redis_url;
+    char *name;
+    char *key_prefix;
+    char *uploads_topic;
+    char *corrections_topic;
+    bool embedded; /* on the built-in broker: no groups, no admin calls, no log-append time */
+} Site;
+
+/* From SITE_SETTINGS. */
+Site *site_from_settings(const Settings *settings, GError **error);
+Site *site_new(const char *name, const char *brokers, const char *redis_url);
+void site_free(Site *site);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_free)

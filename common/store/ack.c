@@ -1,0 +1,50 @@
+#include "common/store/ack.h"
+
+#include "common/store/ack.lua.h"
+#include "common/store/redis.h"
+
+void ack_clear(Ack *ack) {
+    g_clear_pointer(&ack->holes, g_array_unref);
+}
+
+void ack_from_ranges(const Ranges *arrived, Ack *ack) {
+    ack_clear(ack);
+    ack->holes = g_array_new(FALSE, FALSE, sizeof(Range));
+    ack->missing = ranges_holes(arrived, ack->holes, MAX_HOLES_LISTED);
+    ack->max_seq = ranges_last(arrived);
+    ack->last_ack = ack->missing ? g_array_index(ack->holes, Range, 0).first - 1 : ack->max_seq;
+}
+
+bool ack_read(Pipeline *pipeline, const LedgerId *id, Ack *ack, GError **error) {
+    g_autoptr(GString) key = g_string_new(NULL);
+    ledger_key_put(key, id, true);
+    g_auto(Args) args = {0};
+    args_add_int(&args, rules_route(pipeline->rules, id).partition);
+    args_add(&args, text_of_buffer(key));
+    g_autoptr(Reply) reply =
+        redis_script(pipeline->redis, ack_lua, pipeline->site->key_prefix, &args, error);
+    if (!reply) {
+        return false;
+    }
+    g_auto(Ranges) arrived = {0};
+    for (size_t i = 0; i < reply->elements; i++) {
+        g_auto(Ranges) block = {0};
+        if (!ranges_load(&block, reply_text(reply->element[i]))) {
+            return fail(error, ERROR_BROKEN, "a ledger's seqs in Redis are damaged");
+        }
+        ranges_add_all(&arrived, &block);
+    }
+    ack_from_ranges(&arrived, ack);
+    return true;
+}
+
+json_t *ack_document(const Ack *ack) {
+    json_t *holes = json_array();
+    for (guint i = 0; i < ack->holes->len; i++) {
+        Range hole = g_array_index(ack->holes, Range, i);
+        json_array_append_new(holes,
+                              json_pack("[II]", (json_int_t)hole.first, (json_int_t)hole.last));
+    }
+    return json_pack("{sI sI so}", "last_ack", (json_int_t)ack->last_ack, "max_seq",
+                     (json_int_t)ack->max_seq, "holes", holes);
+}

@@ -1,0 +1,28 @@
+/* What the consumers have stored of one ledger's seqs. */
+#pragma once
+
+#include "common/core/ledger_state.h"
+#include "common/core/ranges.h"
+#include "common/store/pipeline.h"
+
+enum {
+    MAX_HOLES_LISTED = 1000
+};
+
+typedef struct {
+    int64_t last_ack; /* every seq up to it has arrived */
+    int64_t max_seq;
+    int64_t missing;
+    GArray *holes; /* of Range: the lowest ones */
+} Ack;
+
+void ack_clear(Ack *ack);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ack, ack_clear)
+
+/* The ids must have been checked. An unknown ledger has all zeros. */
+bool ack_read(Pipeline *pipeline, const LedgerId *id, Ack *ack, GError **error);
+
+/* From the union of the seqs seen and the seqs filled. */
+void ack_from_ranges(const Ranges *arrived, Ack *ack);
+/* {"last_ack": 3, "max_seq": 9, "holes": [[4, 6]]} */
+json_t *ack_document(const Ack *ack);

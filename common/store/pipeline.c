@@ -1,0 +1,154 @@
+#include "common/store/pipeline.h"
+
+#include "common/io/process.h"
+#include "common/store/config_announced.lua.h"
+#include "common/store/config_load.lua.h"
+#include "common/store/config_save.lua.h"
+#include "common/store/head.h"
+
+#include <inttypes.h>
+
+Pipeline *pipeline_new(const Site *site, GError **error) {
+    Redis *redis = redis_new(site->redis_url, error);
+    if (!redis) {
+        return NULL;
+    }
+    Pipeline *pipeline = g_new(Pipeline, 1);
+    *pipeline = (Pipeline){site, redis};
+    return pipeline;
+}
+
+void pipeline_free(Pipeline *pipeline) {
+    redis_free(pipeline->redis);
+    g_clear_pointer(&pipeline->rules, rules_free);
+    g_free(pipeline);
+}
+
+char *pipeline_key(const Pipeline *pipeline, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *rest = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_strconcat(pipeline->site->key_prefix, ":private:", rest, NULL);
+}
+
+static Rules *read_rules(Reply *const *members, GError **error) {
+    g_autoptr(Rules) rules = rules_new();
+    g_autoptr(json_t) values = unpack_document(reply_text(members[0]), error);
+    bool valid = values && rules_update(rules, values, error);
+    for (size_t list = 1; list <= 2; list++) {
+        for (size_t i = 0; valid && i < members[list]->elements; i++) {
+            g_autoptr(json_t) entry = unpack_document(reply_text(members[list]->element[i]), error);
+            valid = entry && rules_put_store(rules, entry, error);
+        }
+    }
+    if (!valid) {
+        g_prefix_error(error, "the stored settings: ");
+    }
+    return valid ? g_steal_pointer(&rules) : NULL;
+}
+
+bool pipeline_load(Pipeline *pipeline, GError **error) {
+    const char *prefix = pipeline->site->key_prefix;
+    g_auto(Args) args = {0};
+    args_add_int(&args, pipeline->rules ? pipeline->generation : -1);
+    g_autoptr(Reply) reply = redis_script(pipeline->redis, config_load_lua, prefix, &args, error);
+    if (!reply) {
+        return false;
+    }
+    if (reply->elements == 0) {
+        return fail(error, pipeline->rules ? ERROR_UNAVAILABLE : ERROR_BAD_SETTINGS,
+                    "the pipeline \"%s\" is not initialised in Redis at %s: run `tillmark init "
+                    "--timezone ZONE`, or `tillmark rebuild` if Redis has lost its data",
+                    prefix, redis_address(pipeline->redis));
+    }
+    int64_t format = 0;
+    if (!text_to_int(reply_text(reply->element[0]), &format) || format > STATE_FORMAT) {
+        return fail(error, ERROR_BAD_SETTINGS,
+                    "the state of \"%s\" has the newer format %" PRId64 ", and this release reads "
+                    "up to %d: upgrade tillmark",
+                    prefix, format, STATE_FORMAT);
+    }
+    if (reply->elements > 3) {
+        Rules *rules = read_rules(reply->element + 3, error);
+        if (!rules) {
+            return false;
+        }
+        g_clear_pointer(&pipeline->rules, rules_free);
+        pipeline->rules = rules;
+    }
+    text_to_int(reply_text(reply->element[1]), &pipeline->generation);
+    text_to_int(reply_text(reply->element[2]), &pipeline->announced_ms);
+    return true;
+}
+
+Pipeline *pipeline_open(const Site *site, GError **error) {
+    g_autoptr(Pipeline) pipeline = pipeline_new(site, error);
+    return pipeline && pipeline_load(pipeline, error) ? g_steal_pointer(&pipeline) : NULL;
+}
+
+bool pipeline_exists(Pipeline *pipeline, bool *exists, GError **error) {
+    g_autofree char *key = pipeline_key(pipeline, "config");
+    g_autoptr(Reply) reply = redis_command(pipeline->redis, error, "EXISTS", key, NULL);
+    *exists = reply && reply->integer > 0;
+    return reply != NULL;
+}
+
+bool pipeline_check_eviction(Pipeline *pipeline, GError **error) {
+    /* INFO, since hosted services take CONFIG away. */
+    g_autoptr(Reply) reply = redis_command(pipeline->redis, error, "INFO", "memory", NULL);
+    if (!reply) {
+        return false;
+    }
+    const char *policy = strstr(reply->str, "maxmemory_policy:");
+    policy = policy ? strchr(policy, ':') + 1 : "noeviction";
+    return g_str_has_prefix(policy, "noeviction") ||
+           fail(error, ERROR_BAD_SETTINGS,
+                "Redis at %s may evict keys (%.*s), which would lose sales: set maxmemory-policy "
+                "to noeviction",
+                redis_address(pipeline->redis), (int)strcspn(policy, "\r\n"), policy);
+}
+
+static void add_document(Args *args, const json_t *document) {
+    g_autoptr(GString) packed = g_string_new(NULL);
+    pack_document(packed, document);
+    args_add(args, text_of_buffer(packed));
+}
+
+bool pipeline_save(Pipeline *pipeline, GError **error) {
+    /* From the clock, so that it also rises above whatever a lost Redis had given out. */
+    int64_t generation = MAX(clock_now_ms(), pipeline->generation + 1);
+    char head[HEAD_TEXT_SIZE];
+    g_auto(Args) args = {0};
+    args_add_int(&args, STATE_FORMAT);
+    args_add_int(&args, pipeline->generation);
+    args_add_int(&args, generation);
+    args_add_int(&args, pipeline->rules->partitions);
+    args_add_string(&args, head_format(&HEAD_INIT, head));
+    add_document(&args, pipeline->rules->values);
+    g_autoptr(json_t) stores = rules_store_entries(pipeline->rules);
+    for (size_t i = 0; i < json_array_size(stores); i++) {
+        args_add(&args, document_text(json_array_get(stores, i), "store_id"));
+        add_document(&args, json_array_get(stores, i));
+    }
+    g_autoptr(Reply) reply =
+        redis_script(pipeline->redis, config_save_lua, pipeline->site->key_prefix, &args, error);
+    if (!reply) {
+        return false;
+    }
+    if (reply->integer == 0) {
+        return fail(error, ERROR_STALE, "someone else changed the settings meanwhile: try again");
+    }
+    pipeline->generation = generation;
+    pipeline->announced_ms = 0;
+    return true;
+}
+
+bool pipeline_mark_announced(Pipeline *pipeline, int64_t now_ms, GError **error) {
+    g_auto(Args) args = {0};
+    args_add_int(&args, pipeline->generation);
+    args_add_int(&args, now_ms);
+    g_autoptr(Reply) reply = redis_script(pipeline->redis, config_announced_lua,
+                                          pipeline->site->key_prefix, &args, error);
+    return reply != NULL;
+}

@@ -1,0 +1,43 @@
+/* A pipeline as Redis knows it: the connection, and the rules that `init` stored.
+ * Each thread has its own. */
+#pragma once
+
+#include "common/io/site.h"
+
+enum {
+    STATE_FORMAT = 1
+};
+
+typedef struct {
+    const Site *site;
+    struct Redis *redis;
+    Rules *rules;         /* NULL until loaded */
+    int64_t generation;   /* rises with each change of the rules or the registry */
+    int64_t announced_ms; /* when they were last written to every partition; 0 if that is due */
+} Pipeline;
+
+/* Makes no connection yet. The site must outlive it. */
+Pipeline *pipeline_new(const Site *site, GError **error);
+void pipeline_free(Pipeline *pipeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pipeline, pipeline_free)
+
+/* Reads the rules; cheap if they have not changed. If they have, it replaces `rules`. It refuses,
+ * as bad settings, a pipeline that was never initialised and state of a newer format. State that
+ * was there and has gone is only unavailable: it may be restored. */
+bool pipeline_load(Pipeline *pipeline, GError **error);
+/* pipeline_new, then pipeline_load. */
+Pipeline *pipeline_open(const Site *site, GError **error);
+
+/* Whether `init` has run. */
+bool pipeline_exists(Pipeline *pipeline, bool *exists, GError **error);
+
+/* Refuses a Redis that may evict keys. */
+bool pipeline_check_eviction(Pipeline *pipeline, GError **error);
+
+/* Stores `rules` under a new generation, unless someone else has since the load (stale). The first
+ * time, it also gives each partition these rules and a start at offset 0. */
+bool pipeline_save(Pipeline *pipeline, GError **error);
+bool pipeline_mark_announced(Pipeline *pipeline, int64_t now_ms, GError **error);
+
+/* "PREFIX:private:" and the rest. */
+char *pipeline_key(const Pipeline *pipeline, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,44 @@
+/* One connection to Redis, made on first use and again after a failure. Not for sharing between
+ * threads. Only common/store speaks through it. */
+#pragma once
+
+#include "common/core/error.h"
+#include "common/core/money.h"
+
+#include <hiredis/hiredis.h>
+
+typedef struct Redis Redis;
+typedef redisReply Reply;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reply, freeReplyObject)
+
+Redis *redis_new(const char *url, GError **error);
+void redis_free(Redis *redis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Redis, redis_free)
+/* Without the password. */
+const char *redis_address(const Redis *redis);
+
+/* Arguments, already in the protocol's form. Empty when zeroed. */
+typedef struct {
+    GString *bytes;
+    size_t count;
+} Args;
+
+void args_add(Args *args, Text text);
+void args_add_string(Args *args, const char *string);
+void args_add_int(Args *args, Wide value);
+void args_add_all(Args *args, const Args *more);
+void args_clear(Args *args);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Args, args_clear)
+
+/* Each returns NULL for an error reply too. After ERROR_UNAVAILABLE the command may or may not
+ * have run. */
+Reply *redis_call(Redis *redis, const Args *command, GError **error);
+/* The words of a command, then NULL. */
+Reply *redis_command(Redis *redis, GError **error, ...) G_GNUC_NULL_TERMINATED;
+/* Runs an embedded script, whose first argument is `prefix`. */
+Reply *redis_script(Redis *redis, const char *source, const char *prefix, const Args *args,
+                    GError **error);
+
+static inline Text reply_text(const Reply *reply) {
+    return reply->type == REDIS_REPLY_STRING ? (Text){reply->str, reply->len} : (Text){0};
+}

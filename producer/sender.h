@@ -1,0 +1,25 @@
+/* Sends a stream of records to the uploads topic. Each partition gets its records in the order
+ * given, and neighbours from one terminal share a message. */
+#pragma once
+
+#include "common/io/site.h"
+
+/* Where a reader or simulator hands each record. Its ids must have been checked. */
+typedef bool RecordSink(void *context, const Upload *upload, const Record *record, GError **error);
+
+typedef struct Sender Sender;
+
+/* The site and the rules must outlive it. */
+Sender *sender_new(const Site *site, const Rules *rules, GError **error);
+void sender_free(Sender *sender);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sender, sender_free)
+
+/* A RecordSink whose context is the Sender. */
+bool sender_add(void *sender, const Upload *upload, const Record *record, GError **error);
+/* Returns once Kafka has every record added. */
+bool sender_flush(Sender *sender, GError **error);
+
+/* How many messages have gone to a partition, and the most bytes to any one since the last
+ * flush. The built-in broker keeps so little that its producer must wait for the consumers. */
+int64_t sender_messages(const Sender *sender, int partition);
+size_t sender_unflushed_bytes(const Sender *sender);

@@ -1,0 +1,10 @@
+# Each test_NAME.c is a Criterion program of its own.
+pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
+file(GLOB unit_tests CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/test_*.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE tillmark_cli PkgConfig::criterion)
+  target_compile_options(${name} PRIVATE -Wno-conversion -O0)
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
