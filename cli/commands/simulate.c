@@ -1,0 +1,204 @@
+#include "cli/command.h"
+
+#include "common/core/hash.h"
+#include "common/io/process.h"
+#include "common/store/pipeline.h"
+#include "producer/simulate/play.h"
+#include "producer/simulate/scenario_settings.h"
+#include "producer/simulate/uplink.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+static const Setting OUTPUT_SETTINGS[] = {
+    {"output", "FILE", "Write a replay CSV, not to Kafka; - is standard output", NULL,
+     SETTING_FLAG_ONLY},
+    {"url", "URL", "Upload through this gateway, not to Kafka", NULL, SETTING_FLAG_ONLY},
+    {"ca_file", "FILE", "Authorities that an https gateway is checked against", NULL,
+     SETTING_FLAG_ONLY},
+    {"retry_for", "TIME", "How long to retry an upload to the gateway", "10s", SETTING_FLAG_ONLY},
+    {0},
+};
+
+/* A file has no pipeline whose rules could be read. */
+static const Setting FILE_RULE_SETTINGS[] = {
+    {"timezone", "ZONE", "For a file: the stores' IANA zone (UTC)"},
+    {"day_start", "HH:MM", "For a file: when the business day starts (00:00)"},
+    {"currency_digits", "N", "For a file: decimals of the currency (2)"},
+    {"max_clock_skew", "TIME", "For a file: as it will be given to run (5m)"},
+    {"offline_window", "TIME", "For a file: as it will be given to run (24h)"},
+    {"history", "TIME", "For a file: as it will be given to run (72h)"},
+    {0},
+};
+
+static const Column TRUTH_COLUMNS[] = {
+    {"store_id", "Store", COLUMN_TEXT},
+    {"bucket", "Day", COLUMN_TEXT},
+    {"sales_count", "Sales", COLUMN_NUMBER},
+    {"sales_minor", "Sold", COLUMN_MONEY},
+    {"refund_count", "Refunds", COLUMN_NUMBER},
+    {"refund_minor", "Refunded", COLUMN_MONEY},
+    {"net_minor", "Net", COLUMN_MONEY},
+    {"cash_minor", NULL, COLUMN_MONEY},
+    {"credit_minor", NULL, COLUMN_MONEY},
+    {"prepaid_minor", NULL, COLUMN_MONEY},
+    {"online_minor", NULL, COLUMN_MONEY},
+    {"other_minor", NULL, COLUMN_MONEY},
+    {0},
+};
+
+typedef struct {
+    const Invocation *call;
+    const Rules *rules;
+    Scenario scenario;
+    bool live;
+    Truth *truth;
+} Job;
+
+/* Passes uploads on, and shows how far the trade has come. */
+static bool send_with_progress(void *output, const SimulatedUpload *sent, int64_t *arrived_ms,
+                               GError **error) {
+    char time[TIME_TEXT_SIZE];
+    log_progress("simulated to %s", time_format_minute(*arrived_ms, 0, time));
+    return ((Output *)output)->send(((Output *)output)->context, sent, arrived_ms, error);
+}
+
+static bool flush_through(void *output, GError **error) {
+    return ((Output *)output)->flush(((Output *)output)->context, error);
+}
+
+static bool play(const Job *job, Output output, GError **error) {
+    g_autoptr(Simulation) simulation = simulation_new(&job->scenario, job->rules, 0, 1);
+    Output shown = {send_with_progress, flush_through, &output};
+    return simulation_play(simulation, &shown, job->live, job->truth, error);
+}
+
+/* When the rows take standard output, the totals go to standard error. */
+static FILE *take_standard_output(void) {
+    FILE *file = fdopen(dup(STDOUT_FILENO), "w");
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    return file;
+}
+
+static bool play_to_file(const Job *job, const char *path, GError **error) {
+    FILE *file = g_str_equal(path, "-") ? take_standard_output() : fopen(path, "w");
+    if (!file) {
+        return fail(error, ERROR_BAD_SETTINGS, "cannot write %s: %s", path, g_strerror(errno));
+    }
+    bool played = play(job, output_to_csv(file), error);
+    bool closed = fclose(file) == 0;
+    return played &&
+           (closed || fail(error, ERROR_BROKEN, "cannot write %s: %s", path, g_strerror(errno)));
+}
+
+static bool play_to_kafka(const Job *job, GError **error) {
+    g_autoptr(Sender) sender = sender_new(job->call->site, job->rules, error);
+    return sender && play(job, output_to_sender(sender), error);
+}
+
+static char *sign(const void *secrets, const LedgerId *id) {
+    (void)secrets;
+    (void)id;
+    return NULL;
+}
+
+static bool play_to_gateway(const Job *job, const char *url, GError **error) {
+    const Settings *settings = job->call->settings;
+    Uplink uplink = {url, settings_text(settings, "ca_file"), .sign = sign};
+    return settings_duration(settings, "retry_for", &uplink.retry_for_ms, error) &&
+           uplink_play(&uplink, &job->scenario, job->rules, job->live, job->truth, error);
+}
+
+static void print_truth(const Job *job) {
+    g_autoptr(json_t) rows = truth_rows(job->truth);
+    g_autoptr(Report) report =
+        report_new(job->call->format, "buckets", TRUTH_COLUMNS, job->rules->currency_digits);
+    log_progress_end();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        report_add(report, json_array_get(rows, i));
+    }
+    TruthCounts counts = truth_counts(job->truth);
+    g_autoptr(json_t) extra = json_pack(
+        "{ss sI sI sI sI}", "ledger", job->scenario.ledger, "uploads", (json_int_t)counts.uploads,
+        "records", (json_int_t)counts.records, "duplicates", (json_int_t)counts.duplicates,
+        "clock_fallback", (json_int_t)counts.clock_fallback);
+    report_finish(report, extra);
+    log_info("%" PRId64 " records and %" PRId64 " repeats in %" PRId64 " uploads, under ledger %s",
+             counts.records, counts.duplicates, counts.uploads, job->scenario.ledger);
+}
+
+/* A file is the same each time that it is made, and two different files never share a ledger.
+ * A run that sends is new trade every time. */
+static char *new_ledger(const Job *job, bool for_file) {
+    if (!for_file) {
+        return g_strdup_printf("sim-%08x%08x", g_random_int(), g_random_int());
+    }
+    uint64_t hash = hash_number((uint64_t)job->scenario.start_ms, (uint64_t)job->scenario.end_ms);
+    const Setting *const tables[] = {SCENARIO_SETTINGS, FILE_RULE_SETTINGS};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        for (const Setting *setting = tables[i]; setting->name; setting++) {
+            hash = hash_number(hash, settings_given(job->call->settings, setting->name));
+            hash = hash_text(hash, text_of(settings_text(job->call->settings, setting->name)));
+        }
+    }
+    return g_strdup_printf("sim-%016" PRIx64, hash);
+}
+
+static bool simulate_under(const Invocation *call, const Rules *rules, GError **error) {
+    const char *path = settings_text(call->settings, "output");
+    const char *url = settings_text(call->settings, "url");
+    Job job = {call, rules, .live = settings_switch(call->settings, "live")};
+    int64_t now_ms = clock_now_ms();
+    if (!scenario_from_settings(call->settings, rules, now_ms, &job.scenario, error)) {
+        return false;
+    }
+    if (!path && !job.live && job.scenario.end_ms > now_ms) {
+        return fail(error, ERROR_BAD_SETTINGS,
+                    "this trade would end in the future: start earlier, or add --live");
+    }
+    g_autofree char *ledger = new_ledger(&job, path != NULL);
+    g_autoptr(Truth) truth = truth_new(&job.scenario, rules);
+    job.scenario.ledger = job.scenario.ledger ? job.scenario.ledger : ledger;
+    job.truth = truth;
+    if (job.live && !settings_given(call->settings, "duration")) {
+        log_info("%" PRId64 " stores are trading; Ctrl-C stops them and prints the true totals",
+                 job.scenario.stores);
+    }
+    stop_on_signals();
+    bool played = path  ? play_to_file(&job, path, error)
+                  : url ? play_to_gateway(&job, url, error)
+                        : play_to_kafka(&job, error);
+    if (played) {
+        print_truth(&job);
+    }
+    return played;
+}
+
+static bool simulate(Invocation *call, GError **error) {
+    if (!settings_given(call->settings, "output")) {
+        g_autoptr(Pipeline) pipeline = pipeline_open(call->site, error);
+        return pipeline && simulate_under(call, pipeline->rules, error);
+    }
+    if (settings_given(call->settings, "url")) {
+        return fail(error, ERROR_BAD_SETTINGS, "give --output or --url, not both");
+    }
+    g_autoptr(Rules) rules = rules_new();
+    g_autoptr(json_t) values = settings_rule_values(call->settings);
+    return rules_update(rules, values, error) && simulate_under(call, rules, error);
+}
+
+const Command simulate_commands[] = {
+    {
+        .name = "simulate",
+        .section = SECTION_SEND,
+        .summary = "Make up a chain's trade, outages included, and print its true totals",
+        .example = "tillmark simulate --output day.csv && tillmark run day.csv\n"
+                   "tillmark simulate --stores 50 --duration 7d\n"
+                   "tillmark simulate --url http://localhost:8080 --start 1h --live",
+        .run = simulate,
+        .settings = {SCENARIO_SETTINGS, OUTPUT_SETTINGS, FILE_RULE_SETTINGS, SITE_SETTINGS,
+                     FORMAT_SETTINGS},
+    },
+    {0},
+};

@@ -1,0 +1,12 @@
+/* A scenario, from the flags that describe it. */
+#pragma once
+
+#include "common/io/settings.h"
+#include "producer/simulate/simulation.h"
+
+extern const Setting SCENARIO_SETTINGS[];
+
+/* Fills in all but the ledger, unless that is given. A start without an offset is in the zone of
+ * `rules`. */
+bool scenario_from_settings(const Settings *settings, const Rules *rules, int64_t now_ms,
+                            Scenario *scenario, GError **error);

@@ -1,0 +1,292 @@
+#include "producer/simulate/simulation.h"
+
+#include "common/core/hash.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define SHORT_OUTAGE_MS (3 * MINUTE_MS)
+#define SLOWEST_CLOCK_MS (20 * MINUTE_MS)
+/* So far ahead that the record is booked at its arrival, whenever that turns out to be. */
+#define FAST_CLOCK_MS (3653 * DAY_MS)
+
+const Scenario DEFAULT_SCENARIO = {
+    .seed = 1,
+    .stores = 10,
+    .tills = 3,
+    .sales = 1000,
+    .outage_every_ms = 20 * MINUTE_MS,
+    .longest_outage_ms = 4 * HOUR_MS,
+    .long_outages = 15,
+    .retry_percent = 2,
+    .wrong_clock_percent = 7,
+};
+
+/* Trade by local hour, with peaks at lunch and after work. */
+static const int HOURLY_TRADE[24] = {15,  10,  10,  10,  10,  20,  45,  100, 140, 110, 110, 190,
+                                     250, 190, 120, 110, 140, 210, 230, 160, 100, 60,  40,  20};
+enum {
+    MEAN_TRADE = 100,
+    PEAK_TRADE = 250
+};
+
+/* A record in a till's queue. Its order_no is written out only as it is uploaded. */
+typedef struct {
+    Record record;
+    int64_t order;
+} Queued;
+
+typedef struct {
+    int64_t store;
+    int64_t number;
+    const Calendar *calendar;
+    uint64_t dice;
+    uint64_t network_dice; /* alike in all of a store's tills, which go offline together */
+    Span outage;           /* the current one or the next */
+    int64_t clock_error_ms;
+    int64_t sale_ms;   /* when it makes its next record */
+    int64_t upload_ms; /* when its next upload arrives */
+    Queued latest;
+    GArray *queue; /* of Queued: sent, but not acknowledged */
+} Till;
+
+struct Simulation {
+    const Scenario *scenario;
+    const Rules *rules;
+    int64_t longest_outage_ms;
+    GArray *tills;
+    GSequence *waiting; /* tills by upload_ms */
+    SimulatedUpload current;
+    char ids[2][SIMULATED_ID_SIZE];
+    Record records[MAX_SIMULATED_BATCH];
+    char orders[MAX_SIMULATED_BATCH][SIMULATED_ID_SIZE];
+};
+
+/* Eight bytes of state a stream, where a GRand for each till would take 2.5 KB. */
+static double roll(uint64_t *dice) {
+    return (double)(hash_number(0, hash_number(0, ++*dice)) >> 11) * 0x1p-53;
+}
+
+static int64_t roll_between(uint64_t *dice, int64_t least, int64_t below) {
+    return least + (int64_t)(roll(dice) * (double)(below - least));
+}
+
+static int64_t roll_gap_ms(uint64_t *dice, double mean_ms) {
+    return llround(-log1p(-roll(dice)) * mean_ms);
+}
+
+/* As likely in each doubling from `least` to `most`. */
+static int64_t roll_scale(uint64_t *dice, int64_t least, int64_t most) {
+    return llround((double)least * pow((double)most / (double)least, roll(dice)));
+}
+
+static int64_t slowest_clock_ms(const Rules *rules) {
+    return MIN(SLOWEST_CLOCK_MS, rules->offline_window_ms / 8);
+}
+
+int64_t scenario_earliest_ms(const Scenario *scenario, const Rules *rules) {
+    return scenario->start_ms - slowest_clock_ms(rules);
+}
+
+Text simulated_store_id(int64_t store, char buffer[SIMULATED_ID_SIZE]) {
+    g_snprintf(buffer, SIMULATED_ID_SIZE, "S%03" PRId64, store + 1);
+    return text_of(buffer);
+}
+
+/* Customers come at the peak rate, and the quieter hours turn some away. */
+static void plan_sale(const Scenario *scenario, Till *till) {
+    double gap_ms = (double)(DAY_MS * scenario->tills) / (double)scenario->sales;
+    if (scenario->flat) {
+        till->sale_ms += roll_gap_ms(&till->dice, gap_ms);
+        return;
+    }
+    int64_t hour = 0;
+    do {
+        till->sale_ms += roll_gap_ms(&till->dice, gap_ms * MEAN_TRADE / PEAK_TRADE);
+        int64_t local_ms = till->sale_ms + calendar_offset_ms(till->calendar, till->sale_ms);
+        hour = floor_div(local_ms, HOUR_MS) - floor_div(local_ms, DAY_MS) * 24;
+    } while (roll_between(&till->dice, 0, PEAK_TRADE) >= HOURLY_TRADE[hour]);
+}
+
+static void plan_outage(const Simulation *self, Till *till) {
+    uint64_t *dice = &till->network_dice;
+    int64_t start_ms =
+        till->outage.end_ms + roll_gap_ms(dice, (double)self->scenario->outage_every_ms);
+    int64_t length_ms =
+        roll_between(dice, 0, 10000) < self->scenario->long_outages
+            ? roll_scale(dice, SHORT_OUTAGE_MS, MAX(self->longest_outage_ms, SHORT_OUTAGE_MS))
+            : roll_between(dice, 5 * SECOND_MS, SHORT_OUTAGE_MS - 5 * SECOND_MS);
+    till->outage = (Span){start_ms, start_ms + MAX(MIN(length_ms, self->longest_outage_ms), 1)};
+}
+
+/* The first moment from `at_ms` on at which the till's store is online. */
+static int64_t online_from(const Simulation *self, Till *till, int64_t at_ms) {
+    if (self->scenario->outage_every_ms == 0) {
+        return at_ms;
+    }
+    while (till->outage.end_ms <= at_ms) {
+        plan_outage(self, till);
+    }
+    return span_holds(till->outage, at_ms) ? till->outage.end_ms : at_ms;
+}
+
+static int by_upload_time(const void *a, const void *b, void *unused) {
+    (void)unused;
+    const Till *one = a;
+    const Till *other = b;
+    int64_t order = one->upload_ms - other->upload_ms;
+    order = order ? order : one - other;
+    return (order > 0) - (order < 0);
+}
+
+static void plan_upload(Simulation *self, Till *till) {
+    int64_t end_ms = self->scenario->end_ms;
+    int64_t ready_ms = MAX(till->upload_ms, till->sale_ms);
+    if (till->queue) {
+        ready_ms = till->upload_ms + roll_between(&till->dice, SECOND_MS, 15 * SECOND_MS);
+    } else if (till->sale_ms >= end_ms) {
+        return;
+    }
+    int64_t arrive_ms = online_from(self, till, ready_ms) + roll_between(&till->dice, 20, 300);
+    till->upload_ms = MIN(arrive_ms, end_ms);
+    g_sequence_insert_sorted(self->waiting, till, by_upload_time, NULL);
+}
+
+static void new_order(Till *till, RecordType type) {
+    static const PayMethod METHODS[] = {PAY_ONLINE, PAY_ONLINE,  PAY_ONLINE, PAY_ONLINE, PAY_ONLINE,
+                                        PAY_CASH,   PAY_PREPAID, PAY_CASH,   PAY_CASH,   PAY_OTHER};
+    Record *record = &till->latest.record;
+    PayMethod method = METHODS[roll_between(&till->dice, 0, G_N_ELEMENTS(METHODS))];
+    till->latest.order++;
+    record->version = 1;
+    record->type = type;
+    record->method = type == TYPE_CREDIT ? PAY_CREDIT : method;
+    record->amount_minor = roll_scale(&till->dice, 150, 9000);
+}
+
+/* Only a till's latest order is amended, and only while the pipeline's history must still hold it:
+ * the two can arrive an outage apart. */
+static bool may_amend(const Simulation *self, const Till *till) {
+    const Record *latest = &till->latest.record;
+    int64_t age_ms = till->sale_ms + till->clock_error_ms - latest->biz_ms;
+    return latest->seq > 0 && latest->type == TYPE_SALE && age_ms < HOUR_MS &&
+           self->rules->history_ms > self->longest_outage_ms + 2 * HOUR_MS;
+}
+
+static void sell(const Simulation *self, Till *till) {
+    Record *record = &till->latest.record;
+    int64_t kind = roll_between(&till->dice, 0, 100);
+    if (kind < 3 && may_amend(self, till)) {
+        record->version++;
+        record->type = kind == 0 ? TYPE_VOID : TYPE_SALE;
+        record->amount_minor = kind == 0 ? 0 : record->amount_minor * (7 + kind) / 10;
+    } else {
+        new_order(till, kind < 94 ? TYPE_SALE : kind < 97 ? TYPE_CREDIT : TYPE_REFUND);
+    }
+    record->seq++;
+    record->biz_ms = till->sale_ms + till->clock_error_ms;
+    g_array_append_val(till->queue, till->latest);
+    plan_sale(self->scenario, till);
+}
+
+/* Wrong clocks are spread evenly, so that a small chain has its share. They are fast and slow in
+ * turn. */
+static int64_t clock_error_ms(const Simulation *self, Till *till) {
+    int64_t percent = self->scenario->wrong_clock_percent;
+    int64_t index = till->store * self->scenario->tills + till->number;
+    int64_t wrong_before = index * percent / 100;
+    if ((index + 1) * percent / 100 == wrong_before) {
+        return 0;
+    }
+    int64_t slowest_ms = slowest_clock_ms(self->rules);
+    return wrong_before % 2 ? -roll_between(&till->dice, slowest_ms / 4, slowest_ms)
+                            : FAST_CLOCK_MS;
+}
+
+static Till till_of(const Simulation *self, int64_t store, int64_t number) {
+    const Scenario *scenario = self->scenario;
+    char id[SIMULATED_ID_SIZE];
+    uint64_t store_dice = hash_number(hash_number(0, scenario->seed), (uint64_t)store);
+    Till till = {
+        .store = store,
+        .number = number,
+        .calendar = rules_calendar(self->rules, simulated_store_id(store, id)),
+        .dice = hash_number(store_dice, (uint64_t)number),
+        .network_dice = store_dice,
+        .outage = {scenario->start_ms, scenario->start_ms},
+        .sale_ms = scenario->start_ms,
+        .upload_ms = scenario->start_ms,
+    };
+    till.clock_error_ms = clock_error_ms(self, &till);
+    plan_sale(scenario, &till);
+    return till;
+}
+
+static void till_clear(void *till) {
+    g_clear_pointer(&((Till *)till)->queue, g_array_unref);
+}
+
+Simulation *simulation_new(const Scenario *scenario, const Rules *rules, int share, int shares) {
+    Simulation *self = g_new0(Simulation, 1);
+    self->scenario = scenario;
+    self->rules = rules;
+    self->longest_outage_ms = MIN(scenario->longest_outage_ms, rules->offline_window_ms / 2);
+    self->waiting = g_sequence_new(NULL);
+    self->tills = g_array_new(FALSE, FALSE, sizeof(Till));
+    g_array_set_clear_func(self->tills, till_clear);
+    for (int64_t store = share; store < scenario->stores; store += shares) {
+        for (int64_t number = 0; number < scenario->tills; number++) {
+            Till till = till_of(self, store, number);
+            g_array_append_val(self->tills, till);
+        }
+    }
+    for (guint i = 0; i < self->tills->len; i++) {
+        plan_upload(self, &g_array_index(self->tills, Till, i));
+    }
+    return self;
+}
+
+void simulation_free(Simulation *simulation) {
+    g_sequence_free(simulation->waiting);
+    g_array_unref(simulation->tills);
+    g_free(simulation);
+}
+
+static void write_upload(Simulation *self, const Till *till) {
+    for (guint i = 0; i < till->queue->len; i++) {
+        const Queued *queued = &g_array_index(till->queue, Queued, i);
+        g_snprintf(self->orders[i], SIMULATED_ID_SIZE, "A%" PRId64, queued->order);
+        self->records[i] = queued->record;
+        self->records[i].order_no = text_of(self->orders[i]);
+    }
+    g_snprintf(self->ids[1], SIMULATED_ID_SIZE, "T%" PRId64, till->number + 1);
+    Upload upload = {
+        .id = {simulated_store_id(till->store, self->ids[0]), text_of(self->ids[1]),
+               text_of(self->scenario->ledger)},
+        .sent_ms = till->upload_ms + till->clock_error_ms,
+        .arrive_ms = till->upload_ms,
+    };
+    self->current =
+        (SimulatedUpload){till->store, till->number, upload, self->records, till->queue->len};
+}
+
+const SimulatedUpload *simulation_next(Simulation *simulation) {
+    GSequenceIter *first = g_sequence_get_begin_iter(simulation->waiting);
+    if (g_sequence_iter_is_end(first)) {
+        return NULL;
+    }
+    Till *till = g_sequence_get(first);
+    g_sequence_remove(first);
+    bool is_retry = till->queue != NULL;
+    till->queue = is_retry ? till->queue : g_array_new(FALSE, FALSE, sizeof(Queued));
+    while (till->sale_ms < till->upload_ms && till->queue->len < MAX_SIMULATED_BATCH) {
+        sell(simulation, till);
+    }
+    write_upload(simulation, till);
+    /* A retry is always acknowledged, which bounds how far a till can fall behind. */
+    if (is_retry || roll_between(&till->dice, 0, 100) >= simulation->scenario->retry_percent) {
+        till_clear(till);
+    }
+    plan_upload(simulation, till);
+    return &simulation->current;
+}

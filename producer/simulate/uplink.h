@@ -1,0 +1,19 @@
+/* Plays a simulation through a gateway, as tills would: one upload at a time from each, in JSON,
+ * under its own token, and again until it is acknowledged. */
+#pragma once
+
+#include "producer/simulate/truth.h"
+
+typedef struct {
+    const char *url;
+    const char *ca_file;  /* or NULL */
+    int64_t retry_for_ms; /* how long one upload may go unacknowledged */
+    /* Returns a till's token, or NULL if the gateway asks for none. Any thread may call it. */
+    char *(*sign)(const void *context, const LedgerId *id);
+    const void *context;
+} Uplink;
+
+/* As simulation_play, with several stores uploading at once. A gateway takes no arrival time from
+ * its caller, so it refuses a scenario that starts beyond the offline window. */
+bool uplink_play(const Uplink *uplink, const Scenario *scenario, const Rules *rules, bool live,
+                 Truth *truth, GError **error);
