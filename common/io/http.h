@@ -71,5 +71,7 @@ void http_reply(HttpRequest *request, unsigned status, const char *content_type,
 void http_reply_document(HttpRequest *request, unsigned status, const json_t *document,
                          const char *const *headers);
 /* {"ok": false, "error": "...", "retryable": false}; 429 and above are retryable. */
+json_t *http_refusal(unsigned status, const char *message);
+/* Replies with that, and the headers that the status calls for. */
 void http_refuse(HttpRequest *request, unsigned status, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

@@ -34,17 +34,20 @@ void http_reply_document(HttpRequest *request, unsigned status, const json_t *do
                text_of_buffer(body), headers);
 }
 
+json_t *http_refusal(unsigned status, const char *message) {
+    g_autofree char *shown = text_printable(text_of(message), MAX_ERROR_BYTES);
+    return json_pack("{sb ss sb}", "ok", false, "error", shown, "retryable",
+                     status >= HTTP_TOO_MANY);
+}
+
 void http_refuse(HttpRequest *request, unsigned status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *shown = text_printable(text_of(message), MAX_ERROR_BYTES);
-    bool retryable = status >= HTTP_TOO_MANY;
-    g_autoptr(json_t) document =
-        json_pack("{sb ss sb}", "ok", false, "error", shown, "retryable", retryable);
+    g_autoptr(json_t) document = http_refusal(status, message);
     const char *headers[3] = {0};
-    if (retryable) {
+    if (status >= HTTP_TOO_MANY) {
         headers[0] = "Retry-After";
         headers[1] = status == HTTP_TOO_MANY ? "1" : "2";
     } else if (status == HTTP_UNAUTHORIZED) {

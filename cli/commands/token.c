@@ -1,0 +1,112 @@
+#include "cli/command.h"
+#include "common/io/process.h"
+#include "producer/gateway/revocations.h"
+#include "producer/gateway/secrets.h"
+
+#include <stdio.h>
+
+static const Setting HOLDER_SETTINGS[] = {
+    {"store", "ID", "The terminal's store", NULL, SETTING_FLAG_ONLY},
+    {"terminal", "ID", "The terminal, which uploads its own sales", NULL, SETTING_FLAG_ONLY},
+    {"reader", NULL, "For dashboards and BI: reads every total", NULL, SETTING_FLAG_ONLY},
+    {"payments", NULL, "For the payment provider's notices", NULL, SETTING_FLAG_ONLY},
+    {"operator", NULL, "Reads, and decides about held records", NULL, SETTING_FLAG_ONLY},
+    {0},
+};
+
+static bool read_holder(const Settings *settings, Bearer *bearer, GError **error) {
+    bool is_terminal = settings_given(settings, "store") || settings_given(settings, "terminal");
+    int choices = is_terminal + settings_given(settings, "list");
+    for (unsigned kind = TOKEN_READER; kind <= TOKEN_OPERATOR; kind <<= 1) {
+        if (settings_switch(settings, token_kind_name((TokenKind)kind))) {
+            bearer->kind = (TokenKind)kind;
+            choices++;
+        }
+    }
+    if (choices != 1) {
+        return fail(error, ERROR_BAD_SETTINGS,
+                    "name one holder: --store S --terminal T, --reader, --payments or --operator");
+    }
+    const char *store = NULL;
+    const char *terminal = NULL;
+    return !is_terminal ||
+           (settings_require(settings, "store", &store, error) &&
+            settings_require(settings, "terminal", &terminal, error) &&
+            bearer_of_terminal(&(LedgerId){text_of(store), text_of(terminal)}, bearer, error));
+}
+
+static void report_tokens(Format format, const char *secret, const GArray *bearers) {
+    static const Column COLUMNS[] = {
+        {"store_id", "STORE"}, {"terminal_id", "TERMINAL"}, {"token", "TOKEN"}, {0}};
+    g_autoptr(Report) report = report_new(format, "tokens", COLUMNS, 0);
+    for (guint i = 0; i < bearers->len; i++) {
+        Bearer bearer = g_array_index(bearers, Bearer, i);
+        bearer.issued_ms = clock_now_ms();
+        g_autofree char *token = token_issue(secret, &bearer);
+        g_autoptr(json_t) row = json_pack("{ss ss ss}", "store_id", bearer.store_id, "terminal_id",
+                                          bearer.terminal_id, "token", token);
+        report_add(report, row);
+    }
+    report_finish(report, NULL);
+}
+
+static bool issue(Invocation *call, GError **error) {
+    Bearer bearer = {0};
+    g_autofree char *secret = NULL;
+    if (!read_holder(call->settings, &bearer, error) ||
+        !secret_read(call->settings, "secret", &secret, error)) {
+        return false;
+    }
+    if (!secret) {
+        return fail(error, ERROR_BAD_SETTINGS,
+                    "a token needs the gateway's secret: set --secret-file, --secret or "
+                    "TILLMARK_SECRET");
+    }
+    g_autoptr(GArray) bearers = g_array_new(FALSE, FALSE, sizeof(Bearer));
+    const char *list = settings_text(call->settings, "list");
+    if (!list && call->format == FORMAT_TABLE) {
+        bearer.issued_ms = clock_now_ms();
+        g_autofree char *token = token_issue(secret, &bearer);
+        puts(token);
+        return true;
+    }
+    g_array_append_val(bearers, bearer);
+    report_tokens(call->format, secret, bearers);
+    return true;
+}
+
+static bool revoke_tokens(Invocation *call, GError **error) {
+    Bearer bearer = {0};
+    if (!read_holder(call->settings, &bearer, error)) {
+        return false;
+    }
+    bearer.issued_ms = clock_now_ms();
+    if (!revocations_publish(call->site, &bearer, error)) {
+        return false;
+    }
+    g_autofree char *whose = bearer.kind == TOKEN_TERMINAL
+                                 ? g_strdup_printf(" of %s/%s", bearer.store_id, bearer.terminal_id)
+                                 : g_strdup("");
+    log_info("Revoked every %s token%s issued until now. `tillmark token` makes a new one.",
+             token_kind_name(bearer.kind), whose);
+    return true;
+}
+
+const Command token_commands[] = {
+    {"token",
+     SECTION_SET_UP,
+     NULL,
+     "Print a token for the gateway",
+     "tillmark token --secret-file secret.txt --store S1 --terminal T1\n"
+     "tillmark token --secret-file secret.txt --reader",
+     issue,
+     {HOLDER_SETTINGS, SECRET_SETTINGS, FORMAT_SETTINGS}},
+    {"token revoke",
+     SECTION_SET_UP,
+     NULL,
+     "Make every gateway refuse a holder's tokens issued so far",
+     "tillmark token revoke --store S1 --terminal T1",
+     revoke_tokens,
+     {HOLDER_SETTINGS, SITE_SETTINGS}},
+    {0},
+};

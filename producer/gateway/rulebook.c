@@ -1,0 +1,159 @@
+#include "producer/gateway/rulebook.h"
+
+#include "common/core/wire.h"
+#include "common/io/kafka_journal.h"
+#include "common/io/log.h"
+#include "common/io/process.h"
+
+/* The settings are written to every partition once a day, so the search starts there, and goes
+ * back to the beginning only if that finds nothing. */
+#define RECENT_MS (26 * HOUR_MS)
+
+typedef struct {
+    KafkaJournal *journal;
+    bool placed;
+    bool from_beginning;
+    Edition found;
+    Message message;
+} Search;
+
+struct Rulebook {
+    Pipeline *pipeline;
+    Search *search; /* while one is under way */
+    GMutex lock;
+    Edition *edition; /* only the refreshing thread changes it */
+};
+
+static void edition_clear(void *edition) {
+    g_clear_pointer(&((Edition *)edition)->rules, rules_free);
+}
+
+void edition_release(Edition *edition) {
+    g_atomic_rc_box_release_full(edition, edition_clear);
+}
+
+static void search_free(Search *search) {
+    g_clear_pointer(&search->journal, kafka_journal_free);
+    edition_clear(&search->found);
+    g_free(search);
+}
+
+Rulebook *rulebook_new(const Site *site, GError **error) {
+    Pipeline *pipeline = pipeline_new(site, error);
+    if (!pipeline) {
+        return NULL;
+    }
+    Rulebook *book = g_new0(Rulebook, 1);
+    book->pipeline = pipeline;
+    return book;
+}
+
+void rulebook_free(Rulebook *book) {
+    g_clear_pointer(&book->search, search_free);
+    g_clear_pointer(&book->edition, edition_release);
+    pipeline_free(book->pipeline);
+    g_free(book);
+}
+
+Edition *rulebook_edition(Rulebook *book) {
+    g_mutex_lock(&book->lock);
+    Edition *edition = book->edition ? g_atomic_rc_box_acquire(book->edition) : NULL;
+    g_mutex_unlock(&book->lock);
+    return edition;
+}
+
+static void publish(Rulebook *book, Rules *rules, int64_t generation) {
+    Edition *edition = g_atomic_rc_box_new(Edition);
+    *edition = (Edition){rules, generation};
+    g_mutex_lock(&book->lock);
+    g_autoptr(Edition) former = book->edition;
+    book->edition = edition;
+    g_mutex_unlock(&book->lock);
+}
+
+static bool apply(Rules *rules, const json_t *values, const json_t *stores, GError **error) {
+    bool valid = !values || rules_update(rules, values, error);
+    for (size_t i = 0; valid && i < json_array_size(stores); i++) {
+        valid = rules_put_store(rules, json_array_get(stores, i), error);
+    }
+    return valid;
+}
+
+/* Stores are never removed, so later settings are laid over earlier ones. */
+static void take_settings(void *context, Text key, Text value) {
+    (void)key;
+    Search *search = context;
+    if (!wire_read(value, &search->message, NULL) || search->message.kind != MESSAGE_SETTINGS) {
+        return;
+    }
+    g_autoptr(json_t) body = unpack_document(search->message.body, NULL);
+    int64_t generation = document_int(body, "generation", 0);
+    Edition *found = &search->found;
+    if (generation > 0 && generation >= found->generation &&
+        apply(found->rules, json_object_get(body, "values"), json_object_get(body, "stores"),
+              NULL)) {
+        found->generation = generation;
+    }
+}
+
+/* Goes on with the search, and is true while it has more to read. */
+static bool search_log(Rulebook *book) {
+    const Site *site = book->pipeline->site;
+    if (!book->search) {
+        book->search = g_new0(Search, 1);
+        book->search->journal = kafka_journal_new(site, site->uploads_topic, NULL);
+        book->search->found.rules = rules_new();
+    }
+    Search *search = book->search;
+    search->placed =
+        search->placed ||
+        (search->journal && kafka_journal_seek(search->journal, clock_now_ms() - RECENT_MS, NULL));
+    bool at_end = false;
+    if (!search->placed ||
+        !kafka_journal_read(search->journal, take_settings, search, &at_end, NULL)) {
+        return false;
+    }
+    if (!at_end) {
+        return true;
+    }
+    if (search->found.generation > 0) {
+        log_info("read the settings from %s, since Redis cannot give them", site->uploads_topic);
+        publish(book, g_steal_pointer(&search->found.rules), search->found.generation);
+        g_clear_pointer(&book->search, search_free);
+    } else if (!search->from_beginning) {
+        search->from_beginning = true;
+        return kafka_journal_seek(search->journal, 0, NULL);
+    }
+    return false;
+}
+
+/* Away or emptied, as against a wrong password or a newer format, which a person must see to. */
+static bool redis_is_out(Pipeline *pipeline, const GError *cause) {
+    bool exists = true;
+    return error_is(cause, ERROR_UNAVAILABLE) ||
+           (pipeline_exists(pipeline, &exists, NULL) && !exists);
+}
+
+bool rulebook_refresh(Rulebook *book, GError **error) {
+    Pipeline *pipeline = book->pipeline;
+    g_autoptr(GError) cause = NULL;
+    if (!pipeline_load(pipeline, &cause)) {
+        if (!book->edition && redis_is_out(pipeline, cause) && search_log(book)) {
+            cause->code = ERROR_UNAVAILABLE;
+        }
+        return fail_with(error, &cause);
+    }
+    g_clear_pointer(&book->search, search_free);
+    /* A Redis that went back in time does not take the gateway with it. */
+    if (book->edition && book->edition->generation >= pipeline->generation) {
+        return true;
+    }
+    g_autoptr(Rules) copy = rules_new();
+    g_autoptr(json_t) values = json_deep_copy(pipeline->rules->values);
+    g_autoptr(json_t) stores = rules_store_entries(pipeline->rules);
+    if (!apply(copy, values, stores, error)) {
+        return false;
+    }
+    publish(book, g_steal_pointer(&copy), pipeline->generation);
+    return true;
+}

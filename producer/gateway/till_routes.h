@@ -1,0 +1,6 @@
+/* The gateway's own routes: uploads, the ack, and the description of them all. */
+#pragma once
+
+#include "common/store/endpoint.h"
+
+extern const Endpoint TILL_ROUTES[];
