@@ -122,7 +122,8 @@ static void *run_poller(void *data) {
 
 static void start_threads(Gateway *gateway) {
     static const Chore CHORES[] = {
-        [CHORE_REDIS] = {"redis", "uploads go on with the settings last known", refresh_rules},
+        [CHORE_REDIS] = {"redis", "uploads use the settings last known, from Kafka if need be",
+                         refresh_rules},
         [CHORE_KAFKA] = {"kafka", "tills are told to retry", check_kafka},
         [CHORE_REVOCATIONS] = {"revocations", "new revocations go unseen", refresh_revocations},
     };

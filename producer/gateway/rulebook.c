@@ -122,7 +122,7 @@ static bool search_log(Rulebook *book) {
         g_clear_pointer(&book->search, search_free);
     } else if (!search->from_beginning) {
         search->from_beginning = true;
-        return kafka_journal_seek(search->journal, 0, NULL);
+        return kafka_journal_seek(search->journal, 0, NULL) && search_log(book);
     }
     return false;
 }
