@@ -305,13 +305,13 @@ static bool read_details(const FieldReader *reader, const FieldValues *values, G
 bool fields_read_record(const FieldReader *reader, const FieldValues *values,
                         const Calendar *calendar, GString *details, Record *record,
                         GError **error) {
+    record->method = method_of(values->of[FIELD_PAY_METHOD]);
+    record->order_no = values->of[FIELD_ORDER_NO];
+    record->payment_no = values->of[FIELD_PAYMENT_NO];
     if (values->malformed) {
         return field_fail(values, (Field)__builtin_ctzll(values->malformed),
                           "is neither text nor a number", error);
     }
-    record->method = method_of(values->of[FIELD_PAY_METHOD]);
-    record->order_no = values->of[FIELD_ORDER_NO];
-    record->payment_no = values->of[FIELD_PAYMENT_NO];
     if (!field_read_time(reader, values, FIELD_BIZ_TIME, calendar, &record->biz_ms, error) ||
         !read_type(values, &record->type, error) ||
         !field_read_count(values, FIELD_VERSION, &record->version, error) ||

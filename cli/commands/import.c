@@ -1,0 +1,125 @@
+#include "cli/command.h"
+#include "common/store/pipeline.h"
+#include "producer/import/importer.h"
+
+#include <inttypes.h>
+
+enum {
+    PREVIEW_RECORDS = 10
+};
+
+static const Setting OWN_SETTINGS[] = {
+    {"dry_run", NULL, "Show how the first rows are read, and send nothing", NULL,
+     SETTING_FLAG_ONLY},
+    {0},
+};
+
+static const Column PREVIEW_COLUMNS[] = {
+    {"line", "Line", COLUMN_NUMBER},
+    {"store_id", "Store", COLUMN_TEXT},
+    {"terminal_id", "Terminal", COLUMN_TEXT},
+    {"seq", "Seq", COLUMN_NUMBER},
+    {"biz_time", "Time", COLUMN_TEXT},
+    {"order_no", "Order", COLUMN_TEXT},
+    {"type", "Type", COLUMN_TEXT},
+    {"pay_method", "Paid by", COLUMN_TEXT},
+    {"amount_minor", "Amount", COLUMN_MONEY},
+    {0},
+};
+
+/* Counts what passes on its way to Kafka or, in a dry run, to the preview. */
+typedef struct {
+    const Rules *rules;
+    const Importer *importer;
+    Sender *sender;
+    Report *preview;
+    int64_t good;
+} Tally;
+
+static json_t *preview_row(const Tally *tally, const Upload *upload, const Record *record) {
+    char time[TIME_TEXT_SIZE] = "";
+    if (record->biz_ms != NO_TIME) {
+        const Calendar *calendar = rules_calendar(tally->rules, upload->id.store_id);
+        time_format_minute(record->biz_ms, calendar_offset_ms(calendar, record->biz_ms), time);
+    }
+    return json_pack(
+        "{sI so so so ss so ss ss sI}", "line", (json_int_t)importer_line(tally->importer),
+        "store_id", document_of_text(upload->id.store_id), "terminal_id",
+        document_of_text(upload->id.terminal_id), "seq",
+        record->seq ? json_integer(record->seq) : json_null(), "biz_time", time, "order_no",
+        document_of_text(record->order_no), "type", RECORD_TYPE_NAMES[record->type], "pay_method",
+        PAY_METHOD_NAMES[record_method(record)], "amount_minor", (json_int_t)record->amount_minor);
+}
+
+static bool take_record(void *context, const Upload *upload, const Record *record, GError **error) {
+    Tally *tally = context;
+    if (record->problem.length == 0 && ++tally->good <= PREVIEW_RECORDS && tally->preview) {
+        g_autoptr(json_t) row = preview_row(tally, upload, record);
+        report_add(tally->preview, row);
+    }
+    return !tally->sender || sender_add(tally->sender, upload, record, error);
+}
+
+static bool import_files(Invocation *call, const Rules *rules, bool dry_run, GError **error) {
+    g_autoptr(Importer) importer = importer_open(call->settings, rules, call->arguments, error);
+    g_autoptr(Sender) sender = importer && !dry_run ? sender_new(call->site, rules, error) : NULL;
+    if (!importer || (!dry_run && !sender)) {
+        return false;
+    }
+    g_autoptr(Report) preview = NULL;
+    if (dry_run) {
+        importer_explain(importer);
+        preview =
+            report_new(call->format, "first_records", PREVIEW_COLUMNS, rules->currency_digits);
+    }
+    Tally tally = {rules, importer, sender, preview};
+    if (!importer_run(importer, take_record, &tally, error) ||
+        (sender && !sender_flush(sender, error))) {
+        g_prefix_error(error, "%s",
+                       dry_run ? "" : "the import is incomplete, and safe to run again: ");
+        return false;
+    }
+    int64_t rejected = importer_rejected(importer);
+    g_autoptr(json_t) counts =
+        json_pack("{sI sI}", "records", (json_int_t)tally.good, "rejected", (json_int_t)rejected);
+    if (preview) {
+        report_finish(preview, counts);
+    } else if (call->format == FORMAT_JSON) {
+        report_print_json(counts);
+    }
+    log_info("%s %" PRId64 " record%s; %" PRId64 " rejected.", dry_run ? "Would send" : "Sent",
+             tally.good, tally.good == 1 ? "" : "s", rejected);
+    call->needs_person = rejected > 0;
+    return true;
+}
+
+static bool run_import(Invocation *call, GError **error) {
+    bool dry_run = settings_switch(call->settings, "dry_run");
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Pipeline) pipeline = pipeline_open(call->site, &cause);
+    if (pipeline) {
+        return import_files(call, pipeline->rules, dry_run, error);
+    }
+    if (!dry_run) {
+        return fail_with(error, &cause);
+    }
+    log_info("No pipeline's rules are at hand, so this assumes UTC and two decimals (%s).",
+             cause->message);
+    g_autoptr(Rules) defaults = rules_new();
+    return import_files(call, defaults, true, error);
+}
+
+const Command import_commands[] = {
+    {
+        .name = "import",
+        .section = SECTION_SEND,
+        .arguments = "FILE...",
+        .summary = "Send the sales in CSV or JSON files to the pipeline; safe to repeat",
+        .example =
+            "tillmark import may.csv --column biz_time=Date+Time --column amount=Total --dry-run\n"
+            "tillmark import may.csv --set store_id=S1 --until 2026-05-20 --rejects bad.csv\n",
+        .run = run_import,
+        .settings = {FIELD_SETTINGS, IMPORT_SETTINGS, OWN_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS},
+    },
+    {0},
+};

@@ -1,0 +1,27 @@
+/* Turns files of sales into records, for `run` and `import` alike. */
+#pragma once
+
+#include "producer/sender.h"
+
+/* A command that takes these also takes FIELD_SETTINGS. */
+extern const Setting IMPORT_SETTINGS[];
+
+typedef struct Importer Importer;
+
+/* Reads every file through once and settles how it is to be read, so that one which is unreadable
+ * or ambiguous fails before anything is sent. The arguments must outlive it. */
+Importer *importer_open(const Settings *settings, const Rules *rules, char **paths, GError **error);
+void importer_free(Importer *importer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Importer, importer_free)
+
+/* Hands the sink each record, in the order of its file; orders made of lines follow, by time.
+ * A bad row is a record with its `problem`, and a warning. */
+bool importer_run(Importer *importer, RecordSink *sink, void *context, GError **error);
+
+/* How many of the records handed over had a problem. */
+int64_t importer_rejected(const Importer *importer);
+/* For a sink: the line on which the current record begins. */
+int64_t importer_line(const Importer *importer);
+
+/* Logs how each file's columns are read. */
+void importer_explain(const Importer *importer);

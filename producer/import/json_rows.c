@@ -1,0 +1,97 @@
+#include "producer/import/json_rows.h"
+
+#include "common/core/spelling.h"
+
+static bool opens_with(Text text, char bracket) {
+    return text.length > 0 && text.at[0] == bracket;
+}
+
+bool json_rows_begin(JsonRows *rows, Input *input) {
+    input_rewind(input);
+    Text start = input_peek(input);
+    start = spelling_trim((Text){start.at, MIN(start.length, MAX_ROW_BYTES)});
+    size_t whole = 0;
+    Text line = spelling_trim((Text){start.at, line_length(start, &whole)});
+    Text next = spelling_trim(text_after(start, whole));
+    *rows = (JsonRows){input};
+    if (opens_with(start, '[')) {
+        Text inside = spelling_trim(text_after(start, 1));
+        return opens_with(inside, '{') || opens_with(inside, ']');
+    }
+    if (opens_with(start, '{')) {
+        rows->by_lines = line.at[line.length - 1] == '}' || opens_with(next, '{');
+        Text inside = spelling_trim(text_after(start, 1));
+        return opens_with(inside, '"') || opens_with(inside, '}') || opens_with(next, '{');
+    }
+    /* The first line may be the tail of one that was cut. */
+    rows->by_lines = true;
+    return spelling_take(&next, "{\"");
+}
+
+static bool next_line(JsonRows *rows, Text *value, int64_t *line) {
+    for (Text rest = input_peek(rows->input); rest.length > 0; rest = input_peek(rows->input)) {
+        size_t whole = 0;
+        *value = spelling_trim((Text){rest.at, line_length(rest, &whole)});
+        if (whole > MAX_ROW_BYTES) {
+            input_refuse(rows->input, "a line is over the limit of 1 MiB");
+            return false;
+        }
+        *line = input_line(rows->input);
+        input_take(rows->input, whole, 1);
+        value->length -= value->length > 0 && value->at[value->length - 1] == ',';
+        if (value->length > 0 && !text_is(*value, "\x1a")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Finds only where a value ends, or gives 0; Jansson judges the rest. */
+static size_t value_length(Text text, int64_t *lines) {
+    int64_t depth = 0;
+    bool in_string = false;
+    for (size_t at = 0; at < MIN(text.length, MAX_ROW_BYTES); at++) {
+        char letter = text.at[at];
+        if (in_string || letter == '"') {
+            in_string ^= letter == '"';
+            at += letter == '\\';
+        } else if (letter == '{' || letter == '[') {
+            depth++;
+        } else if (depth == 0 && (letter == ',' || letter == ']')) {
+            return at;
+        } else if ((letter == '}' || letter == ']') && --depth <= 0) {
+            return at + 1;
+        }
+        *lines += letter == '\n';
+    }
+    return 0;
+}
+
+static bool next_member(JsonRows *rows, Text *value, int64_t *line) {
+    for (Text rest = input_peek(rows->input); rest.length > 0; rest = input_peek(rows->input)) {
+        char letter = rest.at[0];
+        if (g_ascii_isspace(letter) || letter == ',' || letter == '\x1a' ||
+            letter == (rows->open_arrays ? ']' : '[')) {
+            rows->open_arrays += (letter == '[') - (letter == ']');
+            input_take(rows->input, 1, letter == '\n');
+            continue;
+        }
+        int64_t lines = 0;
+        *value = (Text){rest.at, value_length(rest, &lines)};
+        *line = input_line(rows->input);
+        if (value->length == 0) {
+            input_refuse(rows->input, "this JSON value is cut short, or over the limit of 1 MiB");
+            return false;
+        }
+        input_take(rows->input, value->length, lines);
+        return true;
+    }
+    if (rows->open_arrays) {
+        input_refuse(rows->input, "the JSON array is not closed: the file may be cut short");
+    }
+    return false;
+}
+
+bool json_rows_next(JsonRows *rows, Text *value, int64_t *line) {
+    return rows->by_lines ? next_line(rows, value, line) : next_member(rows, value, line);
+}

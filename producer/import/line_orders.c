@@ -1,0 +1,261 @@
+#include "producer/import/line_orders.h"
+
+/* Its strings are interned, so equal ones are one pointer. */
+typedef struct {
+    const char *store_id;
+    const char *terminal_id;
+    const char *ledger;
+    const char *order_no;
+    int64_t version;
+    int64_t alone; /* without an order_no: the seq that its lines share, or minus its one line */
+} OrderKey;
+
+typedef struct {
+    Decimal minor;
+    OrderKey key;
+    int64_t first_ms; /* or NO_TIME */
+    int64_t last_ms;
+    int64_t arrive_ms;
+    int64_t first_line;
+    int64_t last_line;
+    int64_t seq;
+    const Calendar *calendar;
+    const char *payment_no;
+    Text details;
+    const char *problem;
+    int64_t problem_line;
+    unsigned types; /* a bit for each that some line has */
+    PayMethod method;
+} Order;
+
+struct LineOrders {
+    GStringChunk *strings;
+    GString *scratch;
+    GTree *tree;         /* of Order, by key and time */
+    Order *latest;       /* lines mostly follow their order's last one */
+    GPtrArray *timeless; /* bad lines whose order is not known until all are in */
+    GPtrArray *sorted;
+    guint given;
+};
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_keys(const Order *a, const Order *b) {
+    return memcmp(&a->key, &b->key, sizeof a->key);
+}
+
+/* Two that are equal here belong together. */
+static int compare_near(const void *left, const void *right) {
+    const Order *a = left;
+    const Order *b = right;
+    int order = compare_keys(a, b);
+    return order ? order
+                 : (a->first_ms > b->last_ms + MAX_LINE_GAP_MS) -
+                       (b->first_ms > a->last_ms + MAX_LINE_GAP_MS);
+}
+
+LineOrders *line_orders_new(void) {
+    LineOrders *orders = g_new(LineOrders, 1);
+    *orders = (LineOrders){.strings = g_string_chunk_new(1 << 16),
+                           .scratch = g_string_new(NULL),
+                           .tree = g_tree_new(compare_near),
+                           .timeless = g_ptr_array_new_with_free_func(g_free)};
+    return orders;
+}
+
+static gboolean collect(void *order, G_GNUC_UNUSED void *value, void *all) {
+    g_ptr_array_add(all, order);
+    return FALSE;
+}
+
+static GPtrArray *take_all(LineOrders *orders) {
+    GPtrArray *all = g_ptr_array_new_full((guint)g_tree_nnodes(orders->tree), g_free);
+    g_tree_foreach(orders->tree, collect, all);
+    g_clear_pointer(&orders->tree, g_tree_unref);
+    return all;
+}
+
+void line_orders_free(LineOrders *orders) {
+    g_ptr_array_unref(orders->sorted ? orders->sorted : take_all(orders));
+    g_ptr_array_unref(orders->timeless);
+    g_string_chunk_free(orders->strings);
+    g_string_free(orders->scratch, TRUE);
+    g_free(orders);
+}
+
+static const char *intern(LineOrders *orders, Text text, const char *likely) {
+    if (text.length == 0 || (likely && text_is(text, likely))) {
+        return text.length ? likely : NULL;
+    }
+    g_string_truncate(orders->scratch, 0);
+    text_append(orders->scratch, text);
+    return g_string_chunk_insert_const(orders->strings, orders->scratch->str);
+}
+
+static Order order_of(LineOrders *orders, const Sale *line, const char *problem) {
+    const Record *record = &line->record;
+    const LedgerId *id = &line->upload.id;
+    OrderKey last = orders->latest ? orders->latest->key : (OrderKey){0};
+    Order order = {
+        .minor = problem || record->type == TYPE_VOID ? (Decimal){0} : line->minor,
+        .key = {intern(orders, id->store_id, last.store_id),
+                intern(orders, id->terminal_id, last.terminal_id),
+                intern(orders, id->ledger, last.ledger),
+                intern(orders, record->order_no, last.order_no), record->version,
+                record->order_no.length ? 0
+                : record->seq           ? record->seq
+                                        : -line->line},
+        .first_ms = record->biz_ms,
+        .last_ms = record->biz_ms,
+        .arrive_ms = line->upload.arrive_ms,
+        .first_line = line->line,
+        .last_line = line->line,
+        .seq = record->seq,
+        .calendar = line->calendar,
+        .payment_no = intern(orders, record->payment_no, NULL),
+        .details = record->details,
+        .problem = problem ? g_string_chunk_insert(orders->strings, problem) : NULL,
+        .problem_line = line->line,
+        .types = 1U << record->type,
+        .method = record_method(record),
+    };
+    if (record->type == TYPE_REFUND && order.minor.units > 0) {
+        order.minor.units = -order.minor.units;
+    }
+    return order;
+}
+
+static void keep_details(LineOrders *orders, Order *order, Text details) {
+    if (details.length > 0) {
+        order->details =
+            (Text){g_string_chunk_insert_len(orders->strings, details.at, (gssize)details.length),
+                   details.length};
+    }
+}
+
+/* The result does not depend on the order of the lines, so a file sorted anew gives the same
+ * records, and adds nothing when it is imported again. */
+static void merge(LineOrders *orders, Order *into, const Order *from) {
+    if (!decimal_add(&into->minor, from->minor) && !into->problem) {
+        into->problem = "the amount has too many digits";
+    }
+    if (from->problem && (!into->problem || from->problem_line < into->problem_line)) {
+        into->problem = from->problem;
+        into->problem_line = from->problem_line;
+    }
+    if (text_compare(from->details, into->details) > 0) {
+        keep_details(orders, into, from->details);
+    }
+    if (g_strcmp0(from->payment_no, into->payment_no) > 0) {
+        into->payment_no = from->payment_no;
+    }
+    into->first_ms =
+        from->first_ms == NO_TIME ? into->first_ms : MIN(into->first_ms, from->first_ms);
+    into->last_ms = MAX(into->last_ms, from->last_ms);
+    into->arrive_ms = MAX(into->arrive_ms, from->arrive_ms);
+    into->first_line = MIN(into->first_line, from->first_line);
+    into->last_line = MAX(into->last_line, from->last_line);
+    into->seq = into->seq && from->seq ? MIN(into->seq, from->seq) : MAX(into->seq, from->seq);
+    into->types |= from->types;
+    into->method = MAX(into->method, from->method);
+}
+
+static void place(LineOrders *orders, const Order *line) {
+    Order *latest = orders->latest;
+    if (latest && compare_keys(latest, line) == 0 && line->first_ms >= latest->first_ms &&
+        line->last_ms <= latest->last_ms) {
+        merge(orders, latest, line);
+        return;
+    }
+    Order *order = g_memdup2(line, sizeof *line);
+    keep_details(orders, order, line->details);
+    /* A line may be the bridge between two orders that seemed apart. */
+    for (Order *near = NULL; (near = g_tree_lookup(orders->tree, order)); order = near) {
+        g_tree_remove(orders->tree, near);
+        merge(orders, near, order);
+        g_free(order);
+    }
+    g_tree_insert(orders->tree, order, order);
+    orders->latest = order;
+}
+
+void line_orders_add(LineOrders *orders, const Sale *line, const char *problem) {
+    Order order = order_of(orders, line, problem);
+    if (problem && order.first_ms == NO_TIME) {
+        order.details = (Text){0};
+        g_ptr_array_add(orders->timeless, g_memdup2(&order, sizeof order));
+    } else {
+        place(orders, &order);
+    }
+}
+
+/* A line without a time spoils the order of its number that stands nearest to it in the file. */
+static void place_timeless(LineOrders *orders, const Order *line) {
+    Order *nearest = NULL;
+    int64_t least = INT64_MAX;
+    for (GTreeNode *node = g_tree_lower_bound(orders->tree, line);
+         node && compare_keys(g_tree_node_key(node), line) == 0; node = g_tree_node_next(node)) {
+        Order *order = g_tree_node_key(node);
+        int64_t distance =
+            MAX(order->first_line - line->first_line, line->first_line - order->last_line);
+        if (distance < least) {
+            least = distance;
+            nearest = order;
+        }
+    }
+    if (nearest) {
+        merge(orders, nearest, line);
+    } else {
+        place(orders, line);
+    }
+}
+
+static int compare_times(const void *left, const void *right) {
+    const Order *a = *(Order *const *)left;
+    const Order *b = *(Order *const *)right;
+    return a->arrive_ms != b->arrive_ms ? COMPARE(a->arrive_ms, b->arrive_ms)
+           : a->last_ms != b->last_ms   ? COMPARE(a->last_ms, b->last_ms)
+                                        : COMPARE(a->first_line, b->first_line);
+}
+
+/* Lines of mixed types make a sale, which is a refund if they come to less than nothing. */
+static RecordType type_of(unsigned types) {
+    unsigned counted = types & ~(1U << TYPE_VOID);
+    return counted == 0                    ? TYPE_VOID
+           : counted == 1U << TYPE_REFUND  ? TYPE_REFUND
+           : counted & (1U << TYPE_CREDIT) ? TYPE_CREDIT
+                                           : TYPE_SALE;
+}
+
+bool line_orders_next(LineOrders *orders, Sale *order, const char **problem) {
+    if (!orders->sorted) {
+        for (guint i = 0; i < orders->timeless->len; i++) {
+            place_timeless(orders, orders->timeless->pdata[i]);
+        }
+        orders->sorted = take_all(orders);
+        g_ptr_array_sort(orders->sorted, compare_times);
+    }
+    if (orders->given == orders->sorted->len) {
+        return false;
+    }
+    const Order *next = orders->sorted->pdata[orders->given++];
+    const OrderKey *key = &next->key;
+    *problem = next->problem;
+    *order = (Sale){
+        .line = next->problem ? next->problem_line : next->first_line,
+        .upload = {.id = {text_of(key->store_id), text_of(key->terminal_id), text_of(key->ledger)},
+                   .sent_ms = NO_TIME,
+                   .arrive_ms = next->arrive_ms},
+        .record = {.seq = next->seq,
+                   .biz_ms = next->last_ms,
+                   .type = type_of(next->types),
+                   .method = next->method,
+                   .version = key->version,
+                   .order_no = text_of(key->order_no),
+                   .payment_no = text_of(next->payment_no),
+                   .details = next->details},
+        .calendar = next->calendar,
+        .minor = next->minor,
+    };
+    return true;
+}

@@ -1,0 +1,262 @@
+#include "producer/import/sales_file.h"
+
+#include "common/core/fields_json.h"
+#include "common/core/spelling.h"
+#include "producer/import/json_rows.h"
+
+enum {
+    MAX_JSON_KEYS = 1000
+};
+
+struct SalesRows {
+    const SalesFile *file;
+    CsvRows *csv;
+    JsonRows json;
+    SalesRow row;
+    GStringChunk *storage; /* of values that are not simply a cell */
+    bool storage_used;
+    GString *scratch;
+    GHashTable *columns; /* a JSON key as spelt, to its column */
+    json_t **members;    /* of the current object, by column */
+};
+
+/* Keys that fold alike are one column, since the objects of one file may spell them apart. */
+static void add_keys(json_t *object, GHashTable *spelt, GHashTable *folded, GPtrArray *keys) {
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        const char *key = json_object_iter_key(at);
+        if (g_hash_table_size(spelt) < MAX_JSON_KEYS && !g_hash_table_contains(spelt, key)) {
+            g_hash_table_add(spelt, g_strdup(key));
+            if (g_hash_table_add(folded, spelling_fold(text_of(key)))) {
+                g_ptr_array_add(keys, g_strdup(key));
+            }
+        }
+    }
+}
+
+/* An object may leave out any key, so all of them are looked at. */
+static bool find_keys(SalesFile *file, JsonRows *rows, GError **error) {
+    g_autoptr(GHashTable) spelt = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) folded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GError) cause = NULL;
+    GPtrArray *keys = g_ptr_array_new();
+    Text text;
+    for (int64_t line = 0; json_rows_next(rows, &text, &line);) {
+        g_autoptr(json_t) object = document_parse_json(text, cause ? NULL : &cause);
+        add_keys(object, spelt, folded, keys);
+    }
+    size_t count = keys->len;
+    g_ptr_array_add(keys, NULL);
+    file->table = (Table){0, 1, (GStrv)g_ptr_array_free(keys, FALSE), count, count};
+    return input_check(file->input, error) &&
+           (count > 0 ||
+            fail(error, ERROR_BAD_INPUT, "%s has no row that can be read: %s",
+                 input_name(file->input), cause ? cause->message : "it holds no object"));
+}
+
+/* With columns given by number, a first sale could pass for the header and be lost. */
+static bool check_header(const SalesFile *file, GError **error) {
+    int column = file->layout.sources[FIELD_BIZ_TIME].places[0].column;
+    if (file->is_json || !file->options->has_header || (size_t)column >= file->table.count ||
+        !(file->layout.from_columns & FIELD_BIT(FIELD_BIZ_TIME))) {
+        return true;
+    }
+    Text header = text_of(file->table.headers[column]);
+    WallTime time;
+    return !(written_time_read(header, ORDER_DMY, &time) ||
+             written_time_read(header, ORDER_MDY, &time)) ||
+           fail(error, ERROR_BAD_INPUT, "the first row is a sale, not a header: add --no-header");
+}
+
+SalesFile *sales_file_open(const char *path, const ImportOptions *options, GError **error) {
+    Input *input = input_open(path, options->encoding, error);
+    if (!input) {
+        return NULL;
+    }
+    g_autoptr(SalesFile) file = g_new(SalesFile, 1);
+    JsonRows rows;
+    *file = (SalesFile){input, options, json_rows_begin(&rows, input)};
+    g_autoptr(GHashTable) names = layout_names(options);
+    if (!(file->is_json ? find_keys(file, &rows, error)
+                        : table_find(&file->table, input, names, options->has_header, error))) {
+        return NULL;
+    }
+    if (!layout_find(&file->layout, &file->table, options, error) || !check_header(file, error)) {
+        g_prefix_error(error, "%s: ", input_name(input));
+        return NULL;
+    }
+    return g_steal_pointer(&file);
+}
+
+void sales_file_free(SalesFile *file) {
+    layout_clear(&file->layout);
+    table_clear(&file->table);
+    input_free(file->input);
+    g_free(file);
+}
+
+SalesRows *sales_rows_new(const SalesFile *file) {
+    SalesRows *rows = g_new(SalesRows, 1);
+    *rows = (SalesRows){.file = file,
+                        .storage = g_string_chunk_new(1024),
+                        .scratch = g_string_new(NULL),
+                        .columns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                        .members = g_new0(json_t *, file->table.count)};
+    for (Field field = 0; field < FIELD_COUNT; field++) {
+        rows->row.values.of[field] = text_of(file->options->constants.of[field]);
+    }
+    if (file->is_json) {
+        json_rows_begin(&rows->json, file->input);
+    } else {
+        rows->csv = csv_rows_new(file->input, file->table.delimiter);
+    }
+    return rows;
+}
+
+void sales_rows_free(SalesRows *rows) {
+    input_rest(rows->file->input);
+    g_clear_pointer(&rows->csv, csv_rows_free);
+    g_string_chunk_free(rows->storage);
+    g_string_free(rows->scratch, TRUE);
+    g_hash_table_unref(rows->columns);
+    g_free(rows->members);
+    g_free(rows);
+}
+
+static void read_place(SalesRows *rows, Field field, const Place *place) {
+    SalesRow *row = &rows->row;
+    Text *value = &row->values.of[field];
+    const json_t *member = rows->csv ? NULL : rows->members[place->column];
+    *value = rows->csv ? csv_cell(&row->cells, (size_t)place->column)
+                       : (Text){json_string_value(member), json_string_length(member)};
+    if (rows->csv && !place->path) {
+        return;
+    }
+    g_autoptr(json_t) parsed =
+        place->path && value->length ? document_parse_json(*value, NULL) : NULL;
+    if (place->path && value->length > 0 && !parsed && !text_is(*value, "null") &&
+        !text_is(*value, "NULL")) {
+        row->fault = "a cell that --column reads into is not valid JSON";
+    }
+    g_autoptr(json_t) inner =
+        place->path ? document_follow(parsed ? parsed : member, place->path) : NULL;
+    field_set_json(&row->values, field, place->path ? inner : member, rows->storage);
+    *value = spelling_trim(*value);
+    rows->storage_used = true;
+}
+
+static void read_joined(SalesRows *rows, Field field, const FieldSource *source) {
+    Text *value = &rows->row.values.of[field];
+    g_string_truncate(rows->scratch, 0);
+    text_append(rows->scratch, *value);
+    read_place(rows, field, &source->places[1]);
+    if (value->length > 0) {
+        g_string_append(rows->scratch, field_joint(field));
+        text_append(rows->scratch, *value);
+    }
+    *value = (Text){
+        g_string_chunk_insert_len(rows->storage, rows->scratch->str, (gssize)rows->scratch->len),
+        rows->scratch->len};
+    rows->storage_used = true;
+}
+
+/* How databases and data frames write an empty cell. "NA" could be a store, so it stays. */
+static bool is_null(Text value) {
+    return (value.length == 2 && text_is(value, "\\N")) ||
+           (value.length == 3 && text_is(value, "NaN")) ||
+           (value.length == 4 && (text_is(value, "NULL") || text_is(value, "null")));
+}
+
+static void read_values(SalesRows *rows) {
+    const Layout *layout = &rows->file->layout;
+    FieldValues *values = &rows->row.values;
+    if (rows->storage_used) {
+        g_string_chunk_clear(rows->storage);
+    }
+    values->numbers = values->malformed = 0;
+    for (FieldSet left = layout->from_columns; left; left &= left - 1) {
+        Field field = (Field)__builtin_ctzll(left);
+        read_place(rows, field, &layout->sources[field].places[0]);
+        if (layout->sources[field].count > 1) {
+            read_joined(rows, field, &layout->sources[field]);
+        } else if (rows->csv && is_null(values->of[field])) {
+            values->of[field].length = 0;
+        }
+    }
+}
+
+/* A delimiter within a value moves the cells after it, so an amount might be another column's. A
+ * spare delimiter at the end is known to be harmless only if the last column is one that is read.
+ */
+static bool is_too_wide(const SalesFile *file, const CsvRow *row) {
+    const Table *table = &file->table;
+    for (size_t i = table->count; i < row->count; i++) {
+        if (csv_cell(row, i).length > 0) {
+            return true;
+        }
+    }
+    bool last_is_read = false;
+    for (Field field = FIELD_BIZ_TIME; row->count > table->width && field <= FIELD_PAY_METHOD;
+         field++) {
+        const FieldSource *source = &file->layout.sources[field];
+        last_is_read |= field != FIELD_PAY_METHOD && source->count > 0 &&
+                        (size_t)source->places[source->count - 1].column + 1 == table->count;
+    }
+    return row->count > table->width && !last_is_read;
+}
+
+static bool next_csv(SalesRows *rows) {
+    const Table *table = &rows->file->table;
+    SalesRow *row = &rows->row;
+    do {
+        if (!csv_rows_next(rows->csv, &row->cells)) {
+            return false;
+        }
+    } while (row->cells.line <= table->header_line || table_is_header(table, &row->cells));
+    row->line = row->cells.line;
+    row->fault = row->cells.unclosed_quote ? "a quote is not closed"
+                 : is_too_wide(rows->file, &row->cells)
+                     ? "the row has more cells than the header: a value with the delimiter in it "
+                       "needs quotes"
+                     : NULL;
+    read_values(rows);
+    return true;
+}
+
+static int column_of_key(SalesRows *rows, const char *key) {
+    void *known = NULL;
+    if (g_hash_table_lookup_extended(rows->columns, key, NULL, &known)) {
+        return GPOINTER_TO_INT(known);
+    }
+    int column = table_column(&rows->file->table, key);
+    if (g_hash_table_size(rows->columns) < MAX_JSON_KEYS) {
+        g_hash_table_insert(rows->columns, g_strdup(key), GINT_TO_POINTER(column)); // NOLINT
+    }
+    return column;
+}
+
+static bool next_json(SalesRows *rows) {
+    SalesRow *row = &rows->row;
+    Text text;
+    if (!json_rows_next(&rows->json, &text, &row->line)) {
+        return false;
+    }
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(json_t) object = document_parse_json(text, &cause);
+    row->fault = json_is_object(object) ? NULL : "the row is not a JSON object";
+    memset(rows->members, 0, rows->file->table.count * sizeof(json_t *));
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        int column = column_of_key(rows, json_object_iter_key(at));
+        if (column >= 0 &&
+            (!rows->members[column] ||
+             g_str_equal(json_object_iter_key(at), rows->file->table.headers[column]))) {
+            rows->members[column] = json_object_iter_value(at);
+        }
+    }
+    read_values(rows);
+    row->fault = cause ? g_string_chunk_insert(rows->storage, cause->message) : row->fault;
+    return true;
+}
+
+const SalesRow *sales_rows_next(SalesRows *rows) {
+    return (rows->csv ? next_csv(rows) : next_json(rows)) ? &rows->row : NULL;
+}

@@ -1,0 +1,39 @@
+/* A file of sales as rows of values by field, whether it is CSV or JSON. */
+#pragma once
+
+#include "producer/import/layout.h"
+
+typedef struct {
+    Input *input;
+    const ImportOptions *options;
+    bool is_json;
+    Table table;
+    Layout layout;
+
+    /* The survey fills in the rest. */
+    FieldReader reader;
+    FieldSet filled;        /* fields that some row has */
+    int64_t last_sale_line; /* of the last row with a time and an amount */
+} SalesFile;
+
+SalesFile *sales_file_open(const char *path, const ImportOptions *options, GError **error);
+void sales_file_free(SalesFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SalesFile, sales_file_free)
+
+/* It lasts until the next row is read. */
+typedef struct {
+    FieldValues values;
+    int64_t line;
+    const char *fault; /* what is wrong with its form, or NULL */
+    CsvRow cells;      /* none for JSON */
+} SalesRow;
+
+/* One pass over the rows below the header. */
+typedef struct SalesRows SalesRows;
+
+SalesRows *sales_rows_new(const SalesFile *file);
+void sales_rows_free(SalesRows *rows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SalesRows, sales_rows_free)
+
+/* NULL at the end, or if input_check would fail. */
+const SalesRow *sales_rows_next(SalesRows *rows);

@@ -1,0 +1,127 @@
+#include "producer/import/totals.h"
+
+#include "common/core/spelling.h"
+
+static const char *const LABELS[] = {
+    "grand total", "grandtotal", "sub-total",   "sub total",     "subtotal", "totals", "totale",
+    "totales",     "totaal",     "totalt",      "total",         "summary",  "summe",  "summa",
+    "suma",        "sum",        "gesamtsumme", "zwischensumme", "gesamt",   "razem",  "toplam",
+    "Итого",       "ИТОГО",      "итого",       "Всего",         "合计",     "总计",   "小计",
+    "汇总",        "合計",       "總計",        "総計",          "総合計",   "小計",   "합계",
+    "총계",        NULL};
+
+/* "Total", "TOTAL (3 orders)" or "S1 total:". Labels in other scripts are listed as written. */
+static bool is_label(Text cell) {
+    for (size_t at = 0; at < cell.length; at++) {
+        Text rest = text_after(cell, at);
+        if ((at == 0 || !g_ascii_isalnum(cell.at[at - 1])) && spelling_take_any(&rest, LABELS) &&
+            (rest.length == 0 || !g_ascii_isalpha(rest.at[0]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_label(const SalesRow *row) {
+    for (size_t i = 0; i < row->cells.count; i++) {
+        if (is_label(csv_cell(&row->cells, i))) {
+            return true;
+        }
+    }
+    for (Field field = 0; row->cells.count == 0 && field < FIELD_COUNT; field++) {
+        if (is_label(row->values.of[field])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool adds_up(const Totals *totals, const SalesFile *file, const SalesRow *row,
+                    const Sale *sale) {
+    Decimal quantity;
+    if (sale->is_line &&
+        field_read_decimal(&file->reader, &row->values, FIELD_QUANTITY, &quantity, NULL) &&
+        decimal_equal(quantity, totals->quantity)) {
+        return true;
+    }
+    for (int i = 0; sale->has_amount && totals->rows > 0 && i < 2; i++) {
+        if (decimal_equal(sale->minor, totals->all[i]) ||
+            decimal_equal(sale->minor, totals->group[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_blank_or_label(const SalesFile *file, const SalesRow *row, Field field) {
+    Text value = row->values.of[field];
+    return value.length == 0 || (file->layout.constant & FIELD_BIT(field)) || is_label(value) ||
+           text_is(value, "-");
+}
+
+/* "Printed by Anna" or "(3 rows)" below the last sale, a comment, or a ruled line. */
+static bool is_note(const SalesFile *file, const SalesRow *row) {
+    if (csv_filled_cells(&row->cells) == 0) {
+        return false;
+    }
+    Text first = csv_cell(&row->cells, 0);
+    g_autofree char *folded = spelling_fold(first);
+    bool is_rule = first.length >= 3 && *folded == '\0' && strchr("-=_", first.at[0]);
+    bool is_words = first.length > 0 && !g_ascii_isdigit(first.at[0]) &&
+                    (memchr(first.at, ' ', first.length) || memchr(first.at, ':', first.length));
+    return is_rule || (csv_filled_cells(&row->cells) == 1 && is_words &&
+                       (row->line > file->last_sale_line || first.at[0] == '#'));
+}
+
+static bool is_total(const Totals *totals, const SalesFile *file, const SalesRow *row,
+                     const Sale *sale) {
+    Text time = row->values.of[FIELD_BIZ_TIME];
+    bool timeless =
+        is_blank_or_label(file, row, FIELD_BIZ_TIME) && sale->upload.arrive_ms == NO_TIME;
+    bool nameless =
+        is_blank_or_label(file, row, FIELD_ORDER_NO) && is_blank_or_label(file, row, FIELD_SEQ);
+    bool is_below = row->line > file->last_sale_line;
+    if (timeless && !(file->layout.constant & FIELD_BIT(FIELD_BIZ_TIME))) {
+        /* With one row above, an equal amount is as likely a sale that has lost its time. */
+        return (has_label(row) && (nameless || is_below || is_label(time))) ||
+               (nameless && totals->rows > 1 && adds_up(totals, file, row, sale));
+    }
+    if (sale->record.biz_ms == NO_TIME && sale->upload.arrive_ms == NO_TIME) {
+        return is_below && is_label(csv_cell(&row->cells, 0)) &&
+               (!sale->has_amount || adds_up(totals, file, row, sale));
+    }
+    /* A day's total has its date, and a store may be called Total: the sum must agree too. */
+    return sale->record.seq == 0 && nameless &&
+           (timeless || time.length == 0 || !memchr(time.at, ':', time.length)) &&
+           adds_up(totals, file, row, sale) && has_label(row);
+}
+
+bool totals_is_summary(Totals *totals, const SalesFile *file, const SalesRow *row, const Sale *sale,
+                       bool good) {
+    Text time = row->values.of[FIELD_BIZ_TIME];
+    bool surely_sold = good && (sale->record.seq > 0 || time.length == 0 ||
+                                (memchr(time.at, ':', time.length) &&
+                                 !(file->layout.constant & FIELD_BIT(FIELD_BIZ_TIME))));
+    if (!surely_sold && is_total(totals, file, row, sale)) {
+        totals->group[0] = totals->group[1] = (Decimal){0};
+        return true;
+    }
+    if (!good && sale->record.biz_ms == NO_TIME && is_note(file, row)) {
+        return true;
+    }
+    if (sale->has_amount) {
+        Decimal net = sale->minor;
+        net.units = sale->record.type == TYPE_REFUND && net.units > 0 ? -net.units : net.units;
+        Decimal quantity;
+        decimal_add(&totals->all[0], sale->minor);
+        decimal_add(&totals->group[0], sale->minor);
+        decimal_add(&totals->all[1], net);
+        decimal_add(&totals->group[1], net);
+        if (sale->is_line &&
+            field_read_decimal(&file->reader, &row->values, FIELD_QUANTITY, &quantity, NULL)) {
+            decimal_add(&totals->quantity, quantity);
+        }
+        totals->rows++;
+    }
+    return false;
+}
