@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/terminal_list.h"
 #include "common/io/process.h"
 #include "producer/gateway/revocations.h"
 #include "producer/gateway/secrets.h"
@@ -11,6 +12,12 @@ static const Setting HOLDER_SETTINGS[] = {
     {"reader", NULL, "For dashboards and BI: reads every total", NULL, SETTING_FLAG_ONLY},
     {"payments", NULL, "For the payment provider's notices", NULL, SETTING_FLAG_ONLY},
     {"operator", NULL, "Reads, and decides about held records", NULL, SETTING_FLAG_ONLY},
+    {0},
+};
+
+static const Setting LIST_SETTINGS[] = {
+    {"list", "FILE", "CSV with store_id and terminal_id columns: a token for each row", NULL,
+     SETTING_FLAG_ONLY},
     {0},
 };
 
@@ -70,7 +77,11 @@ static bool issue(Invocation *call, GError **error) {
         puts(token);
         return true;
     }
-    g_array_append_val(bearers, bearer);
+    if (!list) {
+        g_array_append_val(bearers, bearer);
+    } else if (!terminal_list_read(list, bearers, error)) {
+        return false;
+    }
     report_tokens(call->format, secret, bearers);
     return true;
 }
@@ -98,9 +109,10 @@ const Command token_commands[] = {
      NULL,
      "Print a token for the gateway",
      "tillmark token --secret-file secret.txt --store S1 --terminal T1\n"
-     "tillmark token --secret-file secret.txt --reader",
+     "tillmark token --secret-file secret.txt --reader\n"
+     "tillmark token --secret-file secret.txt --list tills.csv --format csv",
      issue,
-     {HOLDER_SETTINGS, SECRET_SETTINGS, FORMAT_SETTINGS}},
+     {HOLDER_SETTINGS, LIST_SETTINGS, SECRET_SETTINGS, FORMAT_SETTINGS}},
     {"token revoke",
      SECTION_SET_UP,
      NULL,

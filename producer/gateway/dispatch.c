@@ -238,10 +238,10 @@ void dispatch_screen(void *dispatcher, HttpRequest *request) {
 }
 
 static void serve_asset(HttpRequest *request, const Endpoint *endpoint) {
-    const char *const headers[] = {"Content-Security-Policy",
-                                   "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
-                                   "frame-ancestors 'none'",
-                                   "Referrer-Policy", "no-referrer", NULL};
+    static const char POLICY[] =
+        "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'";
+    const char *const headers[] = {"Content-Security-Policy", POLICY, "Referrer-Policy",
+                                   "no-referrer", NULL};
     http_reply(request, HTTP_OK, endpoint->asset_type, text_of(endpoint->asset), headers);
 }
 
@@ -268,6 +268,10 @@ void dispatch_handle(void *dispatcher, HttpRequest *request) {
         refuse(exchange, error);
     } else if (exchange->endpoint->lane == LANE_DIRECT) {
         run_directly(exchange);
+    } else if (exchange->endpoint->lane == LANE_TILL && rulebook_redis_hangs(self->rulebook)) {
+        /* A till asks before it uploads, and goes on without an answer: the sooner the better. */
+        (void)fail(&error, ERROR_UNAVAILABLE, "Redis is not answering");
+        refuse(exchange, error);
     } else {
         http_defer(request);
         lane_push(self->lanes[exchange->endpoint->lane], exchange);

@@ -8,6 +8,7 @@
 /* The settings are written to every partition once a day, so the search starts there, and goes
  * back to the beginning only if that finds nothing. */
 #define RECENT_MS (26 * HOUR_MS)
+#define HANG_MS (2 * SECOND_MS)
 
 typedef struct {
     KafkaJournal *journal;
@@ -19,7 +20,8 @@ typedef struct {
 
 struct Rulebook {
     Pipeline *pipeline;
-    Search *search; /* while one is under way */
+    Search *search;                  /* while one is under way */
+    _Atomic int64_t silent_since_ms; /* 0 unless Redis owes an answer */
     GMutex lock;
     Edition *edition; /* only the refreshing thread changes it */
 };
@@ -134,10 +136,27 @@ static bool redis_is_out(Pipeline *pipeline, const GError *cause) {
            (pipeline_exists(pipeline, &exists, NULL) && !exists);
 }
 
+bool rulebook_redis_hangs(Rulebook *book) {
+    int64_t since_ms = book->silent_since_ms;
+    return since_ms > 0 && clock_elapsed_ms() - since_ms > HANG_MS;
+}
+
+static bool load(Rulebook *book, GError **error) {
+    int64_t began_ms = clock_elapsed_ms();
+    if (book->silent_since_ms == 0) {
+        book->silent_since_ms = began_ms;
+    }
+    bool loaded = pipeline_load(book->pipeline, error);
+    if (loaded || clock_elapsed_ms() - began_ms < HANG_MS) {
+        book->silent_since_ms = 0;
+    }
+    return loaded;
+}
+
 bool rulebook_refresh(Rulebook *book, GError **error) {
     Pipeline *pipeline = book->pipeline;
     g_autoptr(GError) cause = NULL;
-    if (!pipeline_load(pipeline, &cause)) {
+    if (!load(book, &cause)) {
         if (!book->edition && redis_is_out(pipeline, cause) && search_log(book)) {
             cause->code = ERROR_UNAVAILABLE;
         }

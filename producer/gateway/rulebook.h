@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rulebook, rulebook_free)
  * none, looks for them in the uploads topic; the error is Redis's either way. */
 bool rulebook_refresh(Rulebook *book, GError **error);
 
+/* For any thread: whether the refreshes have had neither an answer nor a refusal for a while. */
+bool rulebook_redis_hangs(Rulebook *book);
+
 /* Rules that stay as they are for as long as they are held. */
 typedef struct {
     Rules *rules;
