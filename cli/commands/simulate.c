@@ -3,6 +3,8 @@
 #include "common/core/hash.h"
 #include "common/io/process.h"
 #include "common/store/pipeline.h"
+#include "producer/gateway/secrets.h"
+#include "producer/gateway/token.h"
 #include "producer/simulate/play.h"
 #include "producer/simulate/scenario_settings.h"
 #include "producer/simulate/uplink.h"
@@ -97,15 +99,22 @@ static bool play_to_kafka(const Job *job, GError **error) {
     return sender && play(job, output_to_sender(sender), error);
 }
 
-static char *sign(const void *secrets, const LedgerId *id) {
-    (void)secrets;
-    (void)id;
-    return NULL;
+static char *sign(const void *secret, const LedgerId *id) {
+    Bearer bearer = {0};
+    if (!secret || !bearer_of_terminal(id, &bearer, NULL)) {
+        return NULL;
+    }
+    bearer.issued_ms = clock_now_ms();
+    return token_issue(secret, &bearer);
 }
 
 static bool play_to_gateway(const Job *job, const char *url, GError **error) {
     const Settings *settings = job->call->settings;
-    Uplink uplink = {url, settings_text(settings, "ca_file"), .sign = sign};
+    g_autofree char *secret = NULL;
+    if (!secret_read(settings, "secret", &secret, error)) {
+        return false;
+    }
+    Uplink uplink = {url, settings_text(settings, "ca_file"), .sign = sign, .context = secret};
     return settings_duration(settings, "retry_for", &uplink.retry_for_ms, error) &&
            uplink_play(&uplink, &job->scenario, job->rules, job->live, job->truth, error);
 }
@@ -197,8 +206,8 @@ const Command simulate_commands[] = {
                    "tillmark simulate --stores 50 --duration 7d\n"
                    "tillmark simulate --url http://localhost:8080 --start 1h --live",
         .run = simulate,
-        .settings = {SCENARIO_SETTINGS, OUTPUT_SETTINGS, FILE_RULE_SETTINGS, SITE_SETTINGS,
-                     FORMAT_SETTINGS},
+        .settings = {SCENARIO_SETTINGS, OUTPUT_SETTINGS, SECRET_SETTINGS, FILE_RULE_SETTINGS,
+                     SITE_SETTINGS, FORMAT_SETTINGS},
     },
     {0},
 };
