@@ -1,0 +1,160 @@
+"""One run: a contender drains a topic into a new Redis, until every bucket there is right."""
+
+import os
+import shutil
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from harness import PrivateRedis
+
+from .contenders import Contender
+from .tools import BenchError, cpu_s, peak_bytes, run_tool
+from .topics import FIELDS, Figures, Topic, parse_buckets
+
+POLL_S = 0.02
+WATCHED_BUCKETS = 16
+LONGEST_RUN_S = 900
+
+
+@contextmanager
+def new_redis(directory: Path) -> Iterator[PrivateRedis]:
+    server = PrivateRedis(directory, "--appendfsync", "everysec")
+    try:
+        yield server
+    finally:
+        server.kill()
+        shutil.rmtree(server.data)
+
+
+class Run:
+    def __init__(self, contender: Contender, topic: Topic, server: PrivateRedis) -> None:
+        self.contender = contender
+        self.topic = topic
+        self.server = server
+        self.redis: Any = server.client
+        self.polls = 0
+        self.deadline = time.monotonic() + LONGEST_RUN_S
+
+    def read(self, key: str) -> Any:
+        self.polls += 1
+        return self.redis.hmget(f"{self.contender.name}:{key}", FIELDS)
+
+    def pause(self, waiting_for: object) -> None:
+        self.contender.pids()
+        if time.monotonic() > self.deadline:
+            raise BenchError(f"after {LONGEST_RUN_S} s, Redis still lacks {waiting_for}")
+        time.sleep(POLL_S)
+
+    def watch(self, buckets: dict[str, Figures]) -> None:
+        for key, figures in buckets.items():
+            while self.read(key) != figures:
+                self.pause((key, figures))
+
+    def counted(self) -> int:
+        """The records that the chain's days show."""
+        days = [self.read(key) for key in self.topic.chain_days]
+        return sum(int(day[0] or 0) + int(day[2] or 0) for day in days)
+
+    def settle(self) -> None:
+        """Waits for Redis to finish what a frozen contender had already sent."""
+        before = -1
+        while (now := self.redis.info("stats")["total_commands_processed"]) != before + 1:
+            before = now
+
+    def wrong_buckets(self) -> dict[str, Figures]:
+        wrong = run_tool("check", self.server.port, self.contender.name, self.topic.expected)
+        return parse_buckets(wrong["wrong"][:: len(wrong["wrong"]) // WATCHED_BUCKETS + 1])
+
+    def poll_cost_s(self) -> float:
+        """What one poll costs Redis."""
+        key = next(iter(self.topic.chain_days))
+        before = cpu_s(self.server.pid)
+        for _ in range(50):
+            self.redis.hmget(f"{self.contender.name}:{key}", FIELDS)
+        return (cpu_s(self.server.pid) - before) / 50
+
+    def finish(self, began: float, began_cpu_s: float) -> dict[str, float]:
+        """Watches a few buckets; once they are right, freezes the contender and checks them all.
+        If some are wrong, it thaws the contender and watches those. Frozen time is not counted."""
+        wall_s = redis_cpu_s = 0.0
+        redis_began_s = cpu_s(self.server.pid)
+        watched = self.topic.chain_days
+        checks = 0
+        while watched:
+            self.contender.send(signal.SIGCONT)
+            self.watch(watched)
+            self.contender.send(signal.SIGSTOP)
+            self.settle()
+            wall_s += time.monotonic() - began
+            redis_cpu_s += cpu_s(self.server.pid) - redis_began_s
+            watched = self.wrong_buckets()
+            checks += 1
+            began, redis_began_s = time.monotonic(), cpu_s(self.server.pid)
+        return {
+            "wall_s": wall_s,
+            "cpu_s": self.contender.cpu_s() - began_cpu_s,
+            "redis_cpu_s": redis_cpu_s - self.polls * self.poll_cost_s(),
+            "peak_bytes": sum(map(peak_bytes, self.contender.pids())),
+            "redis_peak_bytes": peak_bytes(self.server.pid),
+            "redis_used_bytes": self.redis.info("memory")["used_memory"],
+            "checks": checks,
+        }
+
+
+@contextmanager
+def running(
+    contender: Contender, topic: Topic, directory: Path
+) -> Iterator[tuple[Run, tuple[float, float]]]:
+    with new_redis(directory) as server:
+        try:
+            yield Run(contender, topic, server), contender.start(topic, server.url)
+        except BaseException:
+            with suppress(Exception):  # the first failure is the one to show
+                contender.stop()
+            raise
+        contender.stop()
+
+
+def drain(contender: Contender, topic: Topic, directory: Path) -> dict[str, float]:
+    with running(contender, topic, directory) as (run, began):
+        result = run.finish(*began)
+        contender.verify(topic)
+        return result
+
+
+def warm(contender: Contender, topic: Topic, directory: Path, longest_s: float) -> None:
+    """Works on the topic for that long, going through it again if it is short."""
+    while longest_s > 0:
+        with running(contender, topic, directory) as (run, (began, _)):
+            while run.counted() < topic.records and time.monotonic() < began + longest_s:
+                run.pause("its totals")
+            longest_s -= max(time.monotonic() - began, longest_s / 2, 3)
+
+
+def resume(contender: Contender, topic: Topic, directory: Path) -> dict[str, float]:
+    """Kills every process a third of the way through, and times how long the chain's total takes
+    to pass where it stood. Empty if the drain was over before it could be interrupted."""
+    with running(contender, topic, directory) as (run, _):
+        while run.counted() < topic.records / 3:
+            run.pause("a third of its totals")
+        contender.send(signal.SIGSTOP)
+        run.settle()
+        reached = run.counted()
+        if reached == topic.records:
+            return {}
+        killed = time.monotonic()
+        contender.kill_and_restart()
+        while run.counted() <= reached:
+            run.pause("any progress since the kill")
+        resume_s = time.monotonic() - killed
+        run.finish(killed, 0)
+        return {"resume_s": resume_s, "killed_at": reached / topic.records}
+
+
+def floor(brokers: str, topic: Topic, env: dict[str, str]) -> dict[str, Any]:
+    result = run_tool("floor", brokers, topic.name, topic.sent, env=dict(os.environ) | env)
+    return {"redis_cpu_s": 0, "redis_peak_bytes": 0, **result}

@@ -1,0 +1,144 @@
+"""Tillmark's latency under 10,000 records a second, from Kafka's acknowledgement to Redis."""
+
+import math
+import time
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import confluent_kafka
+import msgpack
+from harness import Pipeline, Process, Services, wait_until
+
+from .contenders import delete_topics
+from .drain import new_redis
+from .tools import BenchError, bench_tool
+from .topics import PARTITIONS
+
+RATE = 10_000
+LEAD_IN_S = 3
+PROBE_EVERY_S = 0.04
+POLL_S = 0.005
+PROBE_STORES = 48
+LONGEST_WAIT_S = 30
+
+
+@dataclass
+class Probe:
+    kind: str
+    key: str
+    sales_count: int  # what its bucket shows once it is counted
+    acknowledged: float | None = None
+
+
+class Prober:
+    """Sends single sales from stores of its own, and watches their minutes."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.pipeline = pipeline
+        self.producer = confluent_kafka.Producer(
+            {
+                "bootstrap.servers": pipeline.settings["TILLMARK_BROKERS"],
+                "partitioner": "murmur2_random",
+                "linger.ms": 0,
+            }
+        )
+        self.seq = 0
+        self.counts: dict[str, int] = {}
+        self.waiting: list[Probe] = []
+        self.seen: dict[str, list[float]] = {"visible": [], "corrected": []}
+
+    def send(self, kind: str, number: int, biz_s: float) -> None:
+        store = f"{kind}-{number % PROBE_STORES}"
+        minute = time.strftime("%Y-%m-%dT%H:%MZ", time.gmtime(biz_s))
+        key = f"{self.pipeline.name}:minute:{minute}:store:{store}"
+        self.seq += 1
+        self.counts[key] = self.counts.get(key, 0) + 1
+        probe = Probe(kind, key, self.counts[key])
+        self.waiting.append(probe)
+        upload = msgpack.packb([1, 0, store, "T1", "", [[self.seq, int(biz_s * 1000), 100, 0, 1]]])
+        self.producer.produce(
+            self.pipeline.uploads_topic, upload, f"{store}/T1", on_delivery=partial(_note, probe)
+        )
+
+    def look(self) -> bool:
+        """True once nothing is awaited."""
+        self.producer.poll(0)
+        acknowledged = [(p, p.acknowledged) for p in self.waiting if p.acknowledged is not None]
+        reads: Any = self.pipeline.redis.pipeline(transaction=False)
+        for probe, _ in acknowledged:
+            reads.hmget(probe.key, "sales_count", "state")
+        for (probe, since), (count, state) in zip(acknowledged, reads.execute(), strict=True):
+            waited_s = time.monotonic() - since
+            wanted = "open" if probe.kind == "visible" else "closed"
+            if int(count or 0) >= probe.sales_count and state == wanted:
+                self.seen[probe.kind].append(waited_s)
+                self.waiting.remove(probe)
+            elif waited_s > LONGEST_WAIT_S:
+                raise BenchError(f"{probe} did not show within {LONGEST_WAIT_S} s")
+        return not self.waiting
+
+    def measure(self, late_s: float, seconds: float) -> None:
+        began = time.monotonic()
+        sent = 0
+        while not self.look() or time.monotonic() < began + seconds:
+            if sent * PROBE_EVERY_S <= time.monotonic() - began < seconds:
+                self.send("visible", sent, time.time())
+                self.send("corrected", sent, late_s)
+                sent += 1
+            time.sleep(POLL_S)
+
+
+def _note(probe: Probe, error: object, _message: object) -> None:
+    if error:
+        raise BenchError(f"Kafka refused a probe: {error}")
+    probe.acknowledged = time.monotonic()
+
+
+def _percentile(samples: list[float], share: float) -> float:
+    return sorted(samples)[math.ceil(share * len(samples)) - 1]
+
+
+def _start_load(pipeline: Pipeline, seconds: int) -> Process:
+    end_ms = int((time.time() + seconds) * 1000)
+    arguments = [pipeline.settings["TILLMARK_BROKERS"], pipeline.uploads_topic, "live"]
+    arguments += [str(RATE * seconds), str(end_ms), "live.expected"]
+    load = Process([str(bench_tool()), "load", *arguments], pipeline.directory / "live.log")
+    pipeline.processes.append(load)
+    return load
+
+
+def _measure(pipeline: Pipeline, seconds: int) -> dict[str, float]:
+    bench_tool()
+    pipeline.init(partitions=PARTITIONS)
+    pipeline.start_all()
+    load = _start_load(pipeline, LEAD_IN_S + seconds + 1)
+    loaded_from = time.monotonic() + LEAD_IN_S
+    # The buckets that late probes correct are made, and closed, first.
+    prober = Prober(pipeline)
+    late_s = time.time() - 3600
+    for store in range(PROBE_STORES):
+        prober.send("corrected", store, late_s)
+    wait_until(prober.look)
+    prober.seen["corrected"].clear()
+    time.sleep(max(loaded_from - time.monotonic(), 0))
+    prober.measure(late_s, loaded_from + seconds - time.monotonic())
+    if load.wait() != 0 or not prober.seen["visible"]:
+        raise BenchError(f"the live load failed, or ended before any probe:\n{load.log()}")
+    return {"probes": len(prober.seen["visible"])} | {
+        f"{kind}_{name}_s": _percentile(samples, share)
+        for kind, samples in prober.seen.items()
+        for name, share in (("p50", 0.5), ("p99", 0.99))
+    }
+
+
+def latency(services: Services, directory: Path, seconds: int) -> dict[str, float]:
+    pipeline = Pipeline(services, directory)
+    with new_redis(directory) as server:
+        pipeline.use_redis(server.url)
+        try:
+            return _measure(pipeline, seconds)
+        finally:
+            pipeline.close()
+            delete_topics(services, pipeline.name)
