@@ -203,3 +203,13 @@ Reply client_ack(Client *client, const LedgerId *id) {
     curl_easy_setopt(client->curl, CURLOPT_HTTPGET, 1L);
     return perform(client, path->str, "holes");
 }
+
+Reply client_stock(Client *client, const LedgerId *id, int64_t after_seq, const char *tag) {
+    g_autoptr(GString) path = ledger_path("/v1/stock", id);
+    g_string_append_printf(path, "&after_seq=%" G_GINT64_FORMAT, after_seq);
+    if (tag) {
+        append_parameter(path, "&tag=", text_of(tag));
+    }
+    curl_easy_setopt(client->curl, CURLOPT_HTTPGET, 1L);
+    return perform(client, path->str, "lost");
+}

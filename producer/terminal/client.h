@@ -40,3 +40,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 Reply client_upload(Client *client, Text json);
 /* GET /v1/ack. When done, the reply has "last_ack", "max_seq" and "holes". */
 Reply client_ack(Client *client, const LedgerId *id);
+/* GET /v1/stock. `tag` may be NULL. When done, the reply has "lost". */
+Reply client_stock(Client *client, const LedgerId *id, int64_t after_seq, const char *tag);

@@ -1,0 +1,98 @@
+#include "producer/terminal/batch.h"
+
+#include <inttypes.h>
+
+void batch_clear(Batch *batch) {
+    json_decref(batch->rows);
+    if (batch->body) {
+        g_string_free(batch->body, true);
+    }
+}
+
+/* Documents go out as the bytes that were stored, so a retry always has the same content. */
+static GString *open_body(const Till *till, const char *ledger) {
+    char now[TIME_TEXT_SIZE];
+    g_autoptr(json_t) envelope =
+        json_pack("{ss ss ss ss}", "store_id", row_text(till->settings, "store_id"), "terminal_id",
+                  row_text(till->settings, "terminal_id"), "ledger", ledger, "sent_at",
+                  time_format(till_now_ms(), now));
+    g_autofree char *members = json_dumps(envelope, JSON_COMPACT | JSON_EMBED);
+    GString *body = g_string_new(NULL);
+    g_string_printf(body, "{%s,\"records\":[", members);
+    return body;
+}
+
+bool batch_take(Till *till, size_t limit, Batch *batch, GError **error) {
+    batch->rows = json_array();
+    g_autoptr(json_t) rows = database_rows(till->db, "next_batch", "i", (int64_t)limit);
+    const char *ledger = row_text(json_array_get(rows, 0), "ledger");
+    if (ledger) {
+        batch->body = open_body(till, ledger);
+        int64_t last_seq = 0;
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            json_t *row = json_array_get(rows, i);
+            Text document = document_text(row, "document");
+            if (i > 0 && (!row_is(row, "ledger", ledger) ||
+                          batch->body->len + document.length > MAX_BATCH_BYTES)) {
+                break;
+            }
+            text_append(g_string_append(batch->body, i > 0 ? "," : ""), document);
+            json_array_append(batch->rows, row);
+            last_seq = row_int(row, "seq");
+        }
+        g_string_append(batch->body, "]}");
+        database_run(till->db, "mark_sent", "si", ledger, last_seq);
+    }
+    return database_end(till->db, true, error);
+}
+
+static void blame(json_t *row, Text reason) {
+    g_autofree char *problem = text_printable(reason, MAX_PROBLEM_BYTES);
+    json_object_set_new(row, "problem", json_string(*problem ? problem : "no reason was given"));
+}
+
+static json_t *row_of_seq(const Batch *batch, int64_t seq) {
+    for (size_t i = 0; i < json_array_size(batch->rows); i++) {
+        if (row_int(json_array_get(batch->rows, i), "seq") == seq) {
+            return json_array_get(batch->rows, i);
+        }
+    }
+    return NULL;
+}
+
+BatchOutcome batch_judge(Batch *batch, const Reply *reply) {
+    json_t *only = json_array_size(batch->rows) == 1 ? json_array_get(batch->rows, 0) : NULL;
+    if (reply->verdict == REPLY_DONE) {
+        const json_t *rejected = json_object_get(reply->body, "rejected");
+        for (size_t i = 0; i < json_array_size(rejected); i++) {
+            const json_t *rejection = json_array_get(rejected, i);
+            json_t *row = only ? only : row_of_seq(batch, row_int(rejection, "seq"));
+            if (!row) {
+                return BATCH_SPLIT;
+            }
+            blame(row, document_text(rejection, "reason"));
+        }
+        return BATCH_JUDGED;
+    }
+    if (reply->verdict != REPLY_REFUSED || (reply->status != 400 && reply->status != 413)) {
+        return BATCH_FAILED;
+    }
+    if (!only) {
+        return BATCH_SPLIT;
+    }
+    /* Only the gateway's own word kills a row. A proxy may answer 400 to everything. */
+    if (!row_text(reply->body, "error")) {
+        return BATCH_FAILED;
+    }
+    blame(only, document_text(reply->body, "error"));
+    return BATCH_JUDGED;
+}
+
+GString *batch_of_dead_seqs(const Till *till, const char *ledger, const json_t *rows) {
+    GString *body = open_body(till, ledger);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        g_string_append_printf(body, "%s{\"seq\":%" PRId64 ",\"type\":\"dead on the till\"}",
+                               i > 0 ? "," : "", row_int(json_array_get(rows, i), "seq"));
+    }
+    return g_string_append(body, "]}");
+}

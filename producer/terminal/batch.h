@@ -1,0 +1,32 @@
+/* The rows of one upload, and what the gateway's reply means for each. */
+#pragma once
+
+#include "producer/terminal/client.h"
+#include "producer/terminal/till.h"
+
+enum {
+    MAX_BATCH_ROWS = 500,
+    MAX_BATCH_BYTES = 512 << 10,
+};
+
+typedef struct {
+    json_t *rows; /* of one ledger, in order of seq; empty when nothing is pending */
+    GString *body;
+} Batch;
+
+void batch_clear(Batch *batch);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Batch, batch_clear)
+
+/* Takes the first pending rows, and notes on disk that the server may now hear of them. */
+bool batch_take(Till *till, size_t limit, Batch *batch, GError **error);
+
+typedef enum {
+    BATCH_JUDGED, /* the rejected rows now have a "problem"; the others are in Kafka */
+    BATCH_SPLIT,  /* some row or the size is at fault: send fewer */
+    BATCH_FAILED, /* no row is at fault */
+} BatchOutcome;
+
+BatchOutcome batch_judge(Batch *batch, const Reply *reply);
+
+/* An upload that fills the holes which dead rows leave, with records that cannot be counted. */
+GString *batch_of_dead_seqs(const Till *till, const char *ledger, const json_t *rows);

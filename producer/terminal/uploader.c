@@ -1,0 +1,301 @@
+#include "producer/terminal/uploader.h"
+
+#include "producer/terminal/batch.h"
+#include "producer/terminal/overview.h"
+#include "producer/terminal/reservations.h"
+
+#include <inttypes.h>
+
+/* For a till that holds levels and has never sold an item. */
+#define IDLE_STOCK_MS HOUR_MS
+
+Uploader uploader_start(Till *till, TillmarkStop *stop, void *context) {
+    return (Uploader){.till = till, .options = {.cancelled = stop, .context = context}};
+}
+
+void uploader_clear(Uploader *uploader) {
+    g_clear_pointer(&uploader->client, client_free);
+    json_decref(uploader->options_source);
+    json_decref(uploader->warned);
+}
+
+/* Keeps the connection unless `terminal init` has changed the address or the token. */
+static bool connect_client(Uploader *uploader, GError **error) {
+    json_t *settings = uploader->till->settings;
+    ClientOptions *options = &uploader->options;
+    if (uploader->client && row_is(settings, "url", options->url) &&
+        row_is(settings, "token", options->token) &&
+        row_is(settings, "ca_file", options->ca_file)) {
+        return true;
+    }
+    json_decref(uploader->options_source);
+    uploader->options_source = json_incref(settings);
+    options->url = row_text(settings, "url");
+    options->token = row_text(settings, "token");
+    options->ca_file = row_text(settings, "ca_file");
+    g_clear_pointer(&uploader->client, client_free);
+    uploader->client = client_new(options, error);
+    return uploader->client != NULL;
+}
+
+/* The server read its clock between `asked_ms` and now, so only what lies outside is skew. */
+static void learn_server(Till *till, const Reply *reply, int64_t asked_ms) {
+    int64_t server_ms = document_int(reply->body, "server_time", NO_TIME);
+    if (time_is_valid(server_ms)) {
+        int64_t now_ms = till_now_ms();
+        database_run(till->db, "set", "si", "clock_skew_ms",
+                     CLAMP(server_ms, asked_ms, now_ms) - server_ms);
+    }
+    int64_t window_ms = row_int(reply->body, "offline_window_ms");
+    if (window_ms > 0) {
+        database_run(till->db, "set", "si", "offline_window_ms", window_ms);
+    }
+}
+
+static bool denies_till(const Reply *reply) {
+    return reply->status == 401 || reply->status == 403;
+}
+
+static bool fail_by(Uploader *uploader, const Reply *reply, GError **error) {
+    uploader->retry_after_ms = reply->retry_after_ms;
+    return fail(error, reply->verdict == REPLY_RETRY ? ERROR_UNAVAILABLE : ERROR_BROKEN, "%s%s",
+                reply->problem,
+                denies_till(reply) ? " (`tillmark terminal init --token TOKEN` sets a new token)"
+                                   : "");
+}
+
+/* Queues the rows in the ack's holes, and gathers the dead ones among them. */
+static void queue_holes(Uploader *uploader, const char *ledger, const json_t *ack, json_t *dead) {
+    Database *db = uploader->till->db;
+    const json_t *holes = json_object_get(ack, "holes");
+    for (size_t i = 0; i < json_array_size(holes); i++) {
+        int64_t first = json_integer_value(json_array_get(json_array_get(holes, i), 0));
+        int64_t last = json_integer_value(json_array_get(json_array_get(holes, i), 1));
+        uploader->round.resent += database_run(db, "queue_hole", "sii", ledger, first, last);
+        g_autoptr(json_t) rows = database_rows(db, "dead_in_hole", "siii", ledger, first, last,
+                                               MAX_BATCH_ROWS - (int64_t)json_array_size(dead));
+        json_array_extend(dead, rows);
+    }
+}
+
+/* sent_seq is read after the ack came, so that a round in another process is never taken for
+ * another copy of the file. Returns whether the current ledger had to be retired. */
+static bool yield_to_other_copy(Till *till, const char *ledger, int64_t max_seq) {
+    g_autoptr(json_t) row = database_row(till->db, "ledger", "s", ledger);
+    if (max_seq <= row_int(row, "sent_seq") || max_seq > INT64_MAX / 2) {
+        return false;
+    }
+    database_run(till->db, "mark_sent", "si", ledger, max_seq);
+    database_run(till->db, "yield_ledger", "s", ledger);
+    json_decref(till_current_ledger(till));
+    return !row_int(row, "retired");
+}
+
+static bool take_ack(Uploader *uploader, const char *ledger, const Reply *ack, int64_t asked_ms,
+                     GError **error) {
+    Till *till = uploader->till;
+    g_autoptr(json_t) dead = json_array();
+    int64_t max_seq = row_int(ack->body, "max_seq");
+    database_begin_write(till->db);
+    learn_server(till, ack, asked_ms);
+    bool restored = yield_to_other_copy(till, ledger, max_seq);
+    queue_holes(uploader, ledger, ack->body, dead);
+    if (!database_end(till->db, true, error)) {
+        return false;
+    }
+    if (restored) {
+        uploader->round.restored = true;
+        till_notify(till,
+                    "this file is a restored backup or a copy: the server has ledger %s up to seq "
+                    "%" PRId64 ". New sales go into a new ledger. Any made since the restore may "
+                    "be held as conflicts, for head office to accept in review",
+                    ledger, max_seq);
+    }
+    if (json_array_size(dead) > 0) { /* if this fails, the next ack has the same holes */
+        g_autoptr(GString) body = batch_of_dead_seqs(till, ledger, dead);
+        G_GNUC_UNUSED g_auto(Reply) reply = client_upload(uploader->client, text_of_buffer(body));
+    }
+    return true;
+}
+
+/* A missing ack stops nothing. `*missing` tells why there was none. */
+static bool ask_acks(Uploader *uploader, Reply *missing, GError **error) {
+    g_autoptr(json_t) ledgers = database_rows(uploader->till->db, "ledgers", "");
+    if (!database_end(uploader->till->db, true, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < json_array_size(ledgers); i++) {
+        const char *ledger = row_text(json_array_get(ledgers, i), "ledger");
+        LedgerId id = till_ledger_id(uploader->till, ledger);
+        int64_t asked_ms = till_now_ms();
+        *missing = client_ack(uploader->client, &id);
+        if (missing->verdict != REPLY_DONE) {
+            return true;
+        }
+        bool taken = take_ack(uploader, ledger, missing, asked_ms, error);
+        reply_clear(missing);
+        if (!taken) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool store_verdicts(Uploader *uploader, const Batch *batch, const Reply *reply,
+                           int64_t asked_ms, GError **error) {
+    Till *till = uploader->till;
+    g_autoptr(json_t) died = json_array();
+    int64_t sent = 0;
+    database_begin_write(till->db);
+    learn_server(till, reply, asked_ms);
+    for (size_t i = 0; i < json_array_size(batch->rows); i++) {
+        json_t *row = json_array_get(batch->rows, i);
+        const char *problem = row_text(row, "problem");
+        if (!problem) {
+            sent += database_run(till->db, "mark_synced", "i", row_int(row, "id"));
+        } else if (database_run(till->db, "mark_dead", "is", row_int(row, "id"), problem) > 0) {
+            json_array_append(died, row);
+        }
+    }
+    if (!database_end(till->db, true, error)) {
+        return false;
+    }
+    uploader->round.sent += sent;
+    for (size_t i = 0; i < json_array_size(died); i++) {
+        const json_t *row = json_array_get(died, i);
+        const char *order_no = row_text(row, "order_no");
+        till_notify(till, "seq %" PRId64 " (order %s) was rejected and is dead: %s",
+                    row_int(row, "seq"), order_no ? order_no : "none", row_text(row, "problem"));
+    }
+    return true;
+}
+
+static bool is_stopped(const Uploader *uploader) {
+    return uploader->options.cancelled && uploader->options.cancelled(uploader->options.context);
+}
+
+static bool push(Uploader *uploader, GError **error) {
+    size_t limit = MAX_BATCH_ROWS;
+    while (!is_stopped(uploader)) {
+        g_auto(Batch) batch = {0};
+        if (!batch_take(uploader->till, limit, &batch, error)) {
+            return false;
+        }
+        size_t count = json_array_size(batch.rows);
+        if (count == 0) {
+            return true;
+        }
+        int64_t asked_ms = till_now_ms();
+        g_auto(Reply) reply = client_upload(uploader->client, text_of_buffer(batch.body));
+        switch (batch_judge(&batch, &reply)) {
+        case BATCH_FAILED:
+            return fail_by(uploader, &reply, error);
+        case BATCH_SPLIT:
+            limit = count / 2;
+            break;
+        case BATCH_JUDGED:
+            if (!store_verdicts(uploader, &batch, &reply, asked_ms, error)) {
+                return false;
+            }
+            limit = MIN(limit * 2, MAX_BATCH_ROWS);
+        }
+    }
+    return fail(error, ERROR_UNAVAILABLE, "the sync was stopped");
+}
+
+/* Stock is advice, so a gateway that cannot give it fails no round. */
+static bool ask_stock_of(Uploader *uploader, const json_t *ledger, GError **error) {
+    Till *till = uploader->till;
+    LedgerId id = till_ledger_id(till, row_text(ledger, "ledger"));
+    g_auto(Reply) reply = client_stock(uploader->client, &id, reservations_after_seq(till, ledger),
+                                       row_text(till->settings, "stock_tag"));
+    g_autoptr(json_t) lost = json_array();
+    if (reply.verdict == REPLY_DONE) {
+        database_begin_write(till->db);
+        reservations_learn(till, row_text(ledger, "ledger"), reply.body, lost);
+        database_run(till->db, "set", "si", "stock_ms", till_now_ms());
+    }
+    if (!till_reload(till, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < json_array_size(lost); i++) {
+        till_notify(till,
+                    "order %s lost its stock reservation, which is rolled back; its money stays "
+                    "counted",
+                    row_text(json_array_get(lost, i), "order_no"));
+    }
+    return true;
+}
+
+static bool ask_stock(Uploader *uploader, GError **error) {
+    Till *till = uploader->till;
+    g_autoptr(json_t) needs = database_row(till->db, "stock_needs", "");
+    int64_t age_ms = till_now_ms() - row_int(till->settings, "stock_ms");
+    if (!row_int(needs, "keen") && ABS(age_ms) < IDLE_STOCK_MS) {
+        return true;
+    }
+    g_autoptr(json_t) ledgers = database_rows(till->db, "ledgers", "");
+    for (size_t i = 0; i < json_array_size(ledgers); i++) {
+        const json_t *ledger = json_array_get(ledgers, i);
+        if ((i == 0 ||
+             database_int(till->db, "first_open_move", "s", row_text(ledger, "ledger"))) &&
+            !ask_stock_of(uploader, ledger, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Gives each warning once for as long as it stands. */
+static void warn(Uploader *uploader) {
+    json_t *warnings = overview_warnings(uploader->till);
+    const char *kind = NULL;
+    const json_t *text = NULL;
+    json_object_foreach(warnings, kind, text) {
+        if (!json_object_get(uploader->warned, kind)) {
+            till_notify(uploader->till, "%s", json_string_value(text));
+        }
+    }
+    json_decref(uploader->warned);
+    uploader->warned = warnings;
+}
+
+static bool exchange(Uploader *uploader, bool inquire, GError **error) {
+    g_auto(Reply) no_ack = {0};
+    if (!connect_client(uploader, error) || (inquire && !ask_acks(uploader, &no_ack, error))) {
+        return false;
+    }
+    warn(uploader); /* while the old rows are still there to be warned of */
+    if (!push(uploader, error)) {
+        return false;
+    }
+    /* With nothing sent either, only the ack can tell of a wrong token or a dead link. */
+    if (uploader->round.sent == 0 && no_ack.problem && (denies_till(&no_ack) || !no_ack.status)) {
+        return fail_by(uploader, &no_ack, error);
+    }
+    return !inquire || ask_stock(uploader, error);
+}
+
+bool uploader_round(Uploader *uploader, bool inquire, GError **error) {
+    Till *till = uploader->till;
+    uploader->round = (TillmarkRound){0};
+    uploader->retry_after_ms = 0;
+    g_autoptr(GError) cause = NULL;
+    if (!till_reload(till, error)) {
+        return false;
+    }
+    bool done = exchange(uploader, inquire, &cause);
+    database_begin_write(till->db);
+    if (done) {
+        database_run(till->db, "set", "si", "synced_ms", till_now_ms());
+    }
+    database_run(till->db, "set", "ss", "sync_problem", done ? NULL : cause->message);
+    g_autoptr(json_t) counts = database_row(till->db, "counts", "");
+    uploader->round.pending = row_int(counts, "pending");
+    uploader->round.dead = row_int(counts, "dead");
+    if (!till_reload(till, error)) {
+        return false;
+    }
+    warn(uploader);
+    return done || fail_with(error, &cause);
+}

@@ -1,0 +1,33 @@
+/* One round of talking to the gateway: the ack, the uploads, the stock.
+ *
+ * What is durable when. A row is on disk before `sell` returns, and keeps its ledger, seq and
+ * content from then on. Before a batch leaves, its ledger's sent_seq is raised; after the gateway's
+ * 200, its rows become synced. A crash anywhere between leaves them pending, and the server takes
+ * their second coming for the duplicates that they are. So two rounds may also run at once.
+ *
+ * Restores. A server that has seen a seq above sent_seq heard it from another copy of the file.
+ * The ledger is then retired, and new orders start a new one. Rows already written stay as they
+ * are, because the till cannot tell which of them the other copy sent; only the server can. One
+ * that was sent is a duplicate. One that reuses a seq is a conflict, which waits for review.
+ * Neither depends on the ack, so an ack that lags or is missing only puts off the new ledger. */
+#pragma once
+
+#include "producer/terminal/client.h"
+#include "producer/terminal/till.h"
+
+typedef struct {
+    Till *till;
+    Client *client;
+    ClientOptions options; /* with the client's own url, token and CA file */
+    json_t *options_source;
+    TillmarkRound round;    /* the latest */
+    int64_t retry_after_ms; /* what the gateway asked for in it, or 0 */
+    json_t *warned;         /* the warnings already given, by kind */
+} Uploader;
+
+Uploader uploader_start(Till *till, TillmarkStop *stop, void *context);
+void uploader_clear(Uploader *uploader);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Uploader, uploader_clear)
+
+/* Without `inquire` it only uploads, and asks for neither ack nor stock. */
+bool uploader_round(Uploader *uploader, bool inquire, GError **error);
