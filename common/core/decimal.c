@@ -9,15 +9,40 @@ enum {
 
 /* Letters beside a number count as a currency only if they are listed, because others may change
  * its meaning: 1.5k, 20 CR, 3万. */
-static const char *const CURRENCIES[] = {
-    "aed", "ars", "aud", "bdt", "bgn", "bhd", "brl", "cad", "chf",  "clp", "cny",  "cop",
-    "czk", "dkk", "egp", "eur", "gbp", "hkd", "huf", "idr", "ils",  "inr", "isk",  "jod",
-    "jpy", "kes", "krw", "kwd", "lkr", "mad", "mmk", "mxn", "myr",  "ngn", "nok",  "nzd",
-    "omr", "pen", "php", "pkr", "pln", "qar", "rmb", "ron", "rsd",  "rub", "sar",  "sek",
-    "sgd", "thb", "try", "twd", "uah", "usd", "vnd", "zar", "euro", "lei", "kr.",  "kr",
-    "rs.", "rs",  "rp.", "rp",  "rm",  "fr.", "ft",  "tl",  "zł",   "kč",  "руб.", "руб",
-    "грн", "лв.", "元",  "円",  "원",  "đ",   "s/",  "us$", "ca$",  "au$", "nz$",  "hk$",
-    "nt$", "mx$", "cn¥", "jp¥", "r$",  "s$",  "a$",  "c$",  NULL};
+static const char *const CURRENCIES[] = {"aed", "ars",  "aud",
+                                         "bdt", "bgn",  "bhd",
+                                         "brl", "cad",  "chf",
+                                         "clp", "cny",  "cop",
+                                         "czk", "dkk",  "egp",
+                                         "eur", "gbp",  "hkd",
+                                         "huf", "idr",  "ils",
+                                         "inr", "isk",  "jod",
+                                         "jpy", "kes",  "krw",
+                                         "kwd", "lkr",  "mad",
+                                         "mmk", "mxn",  "myr",
+                                         "ngn", "nok",  "nzd",
+                                         "omr", "pen",  "php",
+                                         "pkr", "pln",  "qar",
+                                         "rmb", "ron",  "rsd",
+                                         "rub", "sar",  "sek",
+                                         "sgd", "thb",  "try",
+                                         "twd", "uah",  "usd",
+                                         "vnd", "zar",  "euro",
+                                         "lei", "kr.",  "kr",
+                                         "rs.", "rs",   "rp.",
+                                         "rp",  "rm",   "fr.",
+                                         "ft",  "tl",   "zł",
+                                         "kč",  "руб.", "руб",
+                                         "грн", "лв.",  "元",
+                                         "円",  "원",   "đ",
+                                         "s/",  "us$",  "ca$",
+                                         "au$", "nz$",  "hk$",
+                                         "nt$", "mx$",  "cn¥",
+                                         "jp¥", "r$",   "s$",
+                                         "a$",  "c$",   "\\" /* the yen sign of Shift JIS */,
+                                         NULL};
+
+static const char *const MINUSES[] = {"-", "▲", "△", NULL}; /* Japanese books use the triangles */
 
 static bool scale_up(Wide *units, int digits) {
     for (; digits > 0; digits--) {
@@ -58,7 +83,7 @@ typedef struct {
 static void take_dress(Text *rest, bool before, Dress *dress) {
     while (rest->length > 0 && !g_ascii_isdigit(rest->at[0])) {
         Text start = *rest;
-        if (spelling_take(rest, "-")) {
+        if (spelling_take_any(rest, MINUSES)) {
             dress->minuses++;
         } else if (before && spelling_take(rest, "+")) {
             dress->pluses++;
@@ -129,6 +154,10 @@ static bool read_dressed(Text text, char decimal, Decimal *value, Text *currency
     Dress dress = {0};
     *value = (Decimal){0};
     take_dress(&rest, true, &dress);
+    if (rest.length == 0) {
+        /* The accounting format writes zero as "$ -". */
+        return dress.currency.length > 0 && dress.minuses == 1 && dress.opened == 0;
+    }
     int whole = take_whole(&rest, decimal, &value->units);
     if (whole >= 0 && rest.length > 0 && rest.at[0] == decimal) {
         rest = text_after(rest, 1);

@@ -87,7 +87,7 @@ bool field_read_time(const FieldReader *reader, const FieldValues *values, Field
         *value_ms = calendar_instant(calendar, time);
         return true;
     }
-    if (written_time_read(text, ORDER_DMY, &time) || written_time_read(text, ORDER_MDY, &time)) {
+    if (written_time_is_possible(text)) {
         return field_fail(values, field,
                           reader->orders[field]
                               ? "has day and month in another order than its column"
@@ -113,7 +113,7 @@ bool field_read_count(const FieldValues *values, Field field, int64_t *value, GE
                 decimal_round(number, 0, &reading)) {
                 count = MAX(count, reading);
             }
-            if (values->numbers & FIELD_BIT(field)) {
+            if (field != FIELD_SEQ || (values->numbers & FIELD_BIT(field))) {
                 break;
             }
         }
@@ -131,6 +131,10 @@ bool field_read_decimal(const FieldReader *reader, const FieldValues *values, Fi
     DecimalMark mark = values->numbers & FIELD_BIT(field) ? MARK_POINT : reader->marks[field];
     if (text.length == 0) {
         return fail(error, ERROR_BAD_INPUT, "%s is missing", FIELD_NAMES[field][0]);
+    }
+    /* Programs write a point, so in an upload "1.250" is never a thousand and more. */
+    if (!reader->from_file && !memchr(text.at, ',', text.length)) {
+        mark = MARK_POINT;
     }
     if (decimal_read(text, mark, value, NULL)) {
         return true;
@@ -212,13 +216,17 @@ bool fields_book_amount(Record *record, Decimal minor, GError **error) {
     return true;
 }
 
-/* A code that has been through a data frame comes back as 1.0. */
-static Text code_of(Text text) {
+/* A code that has been through a data frame comes back as 1.0, and a typed word may end in a stop.
+ */
+static int code_index(Text text, const char *const *words) {
+    char buffer[SPELLING_BYTES];
+    text = spelling_trim(spelling_simplify(text, buffer));
+    text.length -= text.length > 1 && text.at[text.length - 1] == '.';
     bool padded = text.length > 2 && (text.at[1] == '.' || text.at[1] == ',');
     for (size_t i = 2; padded && i < text.length; i++) {
         padded = text.at[i] == '0';
     }
-    return padded ? (Text){text.at, 1} : text;
+    return spelling_index(padded ? (Text){text.at, 1} : text, words);
 }
 
 static bool read_type(const FieldValues *values, RecordType *type, GError **error) {
@@ -227,7 +235,7 @@ static bool read_type(const FieldValues *values, RecordType *type, GError **erro
     static const RecordType TYPES[] = {TYPE_SALE, TYPE_SALE,   TYPE_REFUND, TYPE_CREDIT,
                                        TYPE_VOID, TYPE_SALE,   TYPE_REFUND, TYPE_CREDIT,
                                        TYPE_SALE, TYPE_REFUND, TYPE_VOID};
-    int index = spelling_index(code_of(values->of[FIELD_TYPE]), WORDS);
+    int index = code_index(values->of[FIELD_TYPE], WORDS);
     *type = TYPES[MAX(index, 0)];
     return index >= 0 ||
            field_fail(values, FIELD_TYPE, "is not sale, refund, credit, void, 1, 2 or 3", error);
@@ -239,7 +247,7 @@ static PayMethod method_of(Text word) {
     static const PayMethod METHODS[] = {PAY_OTHER,   PAY_CASH,   PAY_ONLINE, PAY_CREDIT,
                                         PAY_PREPAID, PAY_ONLINE, PAY_ONLINE, PAY_ONLINE,
                                         PAY_CASH,    PAY_CREDIT, PAY_PREPAID};
-    int index = spelling_index(code_of(word), WORDS);
+    int index = code_index(word, WORDS);
     return METHODS[MAX(index, 0)];
 }
 

@@ -140,8 +140,6 @@ UploadDocument *upload_document_read(const json_t *body, const Rules *rules, con
                                .known = known,
                                .document = document,
                                .details = g_string_new(NULL)};
-    /* Programs write a point, so "1.250" is never a thousand and more. */
-    reading.reader.marks[FIELD_AMOUNT] = reading.reader.marks[FIELD_AMOUNT_MINOR] = MARK_POINT;
     if (!field_map_parse(&reading.map, "column", (const char *const *)rules->columns, error)) {
         return NULL;
     }

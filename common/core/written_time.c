@@ -21,12 +21,13 @@ static const char *const MONTHS[12] = {
 
 /* Words that say nothing which the rest does not. */
 static const char *const FILLERS[] = {
-    "t",        "at",     "of",       "st",     "nd",  "rd",     "th",      "de",
-    "à",        "um",     "uhr",      "mon",    "tue", "tues",   "wed",     "thu",
-    "thur",     "thurs",  "fri",      "sat",    "sun", "monday", "tuesday", "wednesday",
-    "thursday", "friday", "saturday", "sunday", NULL};
-static const char *const SEPARATORS[] = {" ",  "-",  "/",  ".",  ",",  "_",  "'", "年",
-                                         "月", "日", "号", "년", "월", "일", NULL};
+    "t",      "at",  "of",  "st",     "nd",      "rd",        "th",       "de",     "à",
+    "um",     "uhr", "mon", "tue",    "tues",    "wed",       "thu",      "thur",   "thurs",
+    "fri",    "sat", "sun", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
+    "sunday", "mo",  "di",  "mi",     "do",      "fr",        "sa",       "so",     NULL};
+static const char *const SEPARATORS[] = {" ",  "-",  "/",  ".",  ",",  "_", "'", "年", "月",
+                                         "日", "号", "년", "월", "일", "(", ")", NULL};
+static const char *const WEEKDAYS[] = {"星期", "周", "曜", "火", "水", "木", "金", "土", NULL};
 static const char *const MORNING[] = {"am", "a.m.", "a. m.", "上午", "午前", "오전", NULL};
 static const char *const AFTERNOON[] = {"pm", "p.m.", "p. m.", "下午", "午後", "오후", NULL};
 
@@ -90,7 +91,12 @@ static bool take_clock(Text *rest, Parts *parts) {
     size_t digits = count_digits(*rest);
     bool compact = digits > 2;
     Number hour = take_number(rest, compact ? 2 - digits % 2 : 2);
+    bool dotted = rest->length > 0 && rest->at[0] == '.';
     Number minute = compact || take_joint(rest, JOINTS) ? take_number(rest, 2) : (Number){0};
+    /* Spreadsheets make 9.3 of 9.30, and show 10:15:50.5 as 15:50.5. */
+    if (dotted ? minute.digits == 1 : take_joint(rest, (const char *[]){".", NULL})) {
+        return false;
+    }
     Number second = compact || take_joint(rest, JOINTS) ? take_number(rest, 2) : (Number){0};
     bool has_fraction = second.digits > 0 &&
                         (digits == 9 || take_joint(rest, (const char *[]){".", ",", ":", NULL}));
@@ -143,7 +149,8 @@ static bool take_offset(Text *rest, Parts *parts) {
             rest->length = 0;
         }
     }
-    return hours.digits > 0 && hours.value <= 14 && minutes.value < 60 && minutes.digits != 1;
+    return !spelling_take(rest, "-") && hours.digits > 0 && hours.value <= 14 &&
+           minutes.value < 60 && minutes.digits != 1;
 }
 
 static int month_of(Text word) {
@@ -173,7 +180,8 @@ static bool take_word(Text *rest, Parts *parts) {
         parts->offset_ms = ZONE_HOURS[zone] * HOUR_MS;
         return parts->has_clock;
     }
-    if (spelling_index(word, FILLERS) >= 0) {
+    if (spelling_index(word, FILLERS) >= 0 ||
+        (word.length <= 9 && spelling_take_any(&word, WEEKDAYS))) {
         return true;
     }
     int month = month_of(word);
@@ -351,4 +359,9 @@ bool written_time_read(Text text, DateOrder order, WallTime *time) {
         *time = clock;
     }
     return time_is_valid(time->local_ms);
+}
+
+bool written_time_is_possible(Text text) {
+    WallTime time;
+    return written_time_read(text, ORDER_DMY, &time) || written_time_read(text, ORDER_MDY, &time);
 }

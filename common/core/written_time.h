@@ -17,3 +17,6 @@ typedef enum {
 
 /* With ORDER_UNKNOWN it fails where day first and month first would give different dates. */
 bool written_time_read(Text text, DateOrder order, WallTime *time);
+
+/* Whether it reads with the day first or with the month first. */
+bool written_time_is_possible(Text text);

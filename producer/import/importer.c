@@ -43,6 +43,20 @@ static void pass_clear(Pass *pass) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_clear)
 
+static void warn_of_unread_clock(const SalesFile *file, const SalesRow *row) {
+    const char *clock = layout_unread_clock(&file->layout, &file->table);
+    WallTime time;
+    if (clock &&
+        written_time_read(row->values.of[FIELD_BIZ_TIME], file->reader.orders[FIELD_BIZ_TIME],
+                          &time) &&
+        time.date_only) {
+        g_autofree char *date = layout_describe(&file->layout, &file->table, FIELD_BIZ_TIME);
+        log_warning("%s: each sale is booked at the start of its day; to use its time as well, "
+                    "give --column 'biz_time=%s+%s'",
+                    input_name(file->input), date, clock);
+    }
+}
+
 /* A file without one good row is the wrong file or a wrong mapping, not a day without sales. */
 static bool find_good_row(const SalesFile *file, int64_t *arrive_ms, GError **error) {
     g_autoptr(SalesRows) rows = sales_rows_new(file);
@@ -53,6 +67,7 @@ static bool find_good_row(const SalesFile *file, int64_t *arrive_ms, GError **er
         Sale sale;
         if (sale_read(file, row, details, &sale, cause ? NULL : &cause)) {
             *arrive_ms = sale.upload.arrive_ms;
+            warn_of_unread_clock(file, row);
             return true;
         }
         first_line = first_line ? first_line : row->line;

@@ -6,10 +6,23 @@ static bool opens_with(Text text, char bracket) {
     return text.length > 0 && text.at[0] == bracket;
 }
 
+/* The length of a comment or of a Markdown fence at the front, with its line's end; or 0. */
+static size_t remark_length(Text text) {
+    size_t whole = 0;
+    Text start = text;
+    if (spelling_take_any(&start, (const char *[]){"//", "#", "```", NULL})) {
+        line_length(text, &whole);
+    }
+    return whole;
+}
+
 bool json_rows_begin(JsonRows *rows, Input *input) {
     input_rewind(input);
     Text start = input_peek(input);
     start = spelling_trim((Text){start.at, MIN(start.length, MAX_ROW_BYTES)});
+    while (remark_length(start) > 0) {
+        start = spelling_trim(text_after(start, remark_length(start)));
+    }
     size_t whole = 0;
     Text line = spelling_trim((Text){start.at, line_length(start, &whole)});
     Text next = spelling_trim(text_after(start, whole));
@@ -39,7 +52,7 @@ static bool next_line(JsonRows *rows, Text *value, int64_t *line) {
         *line = input_line(rows->input);
         input_take(rows->input, whole, 1);
         value->length -= value->length > 0 && value->at[value->length - 1] == ',';
-        if (value->length > 0 && !text_is(*value, "\x1a")) {
+        if (value->length > 0 && !text_is(*value, "\x1a") && remark_length(*value) == 0) {
             return true;
         }
     }
@@ -70,6 +83,10 @@ static size_t value_length(Text text, int64_t *lines) {
 static bool next_member(JsonRows *rows, Text *value, int64_t *line) {
     for (Text rest = input_peek(rows->input); rest.length > 0; rest = input_peek(rows->input)) {
         char letter = rest.at[0];
+        if (remark_length(rest) > 0) {
+            input_take(rows->input, remark_length(rest), 1);
+            continue;
+        }
         if (g_ascii_isspace(letter) || letter == ',' || letter == '\x1a' ||
             letter == (rows->open_arrays ? ']' : '[')) {
             rows->open_arrays += (letter == '[') - (letter == ']');

@@ -1,6 +1,9 @@
 #include "producer/import/layout.h"
 
 #include "common/core/spelling.h"
+#include "common/io/log.h"
+
+static const char *const CLOCKS[] = {"time", "zeit", "uhrzeit", "hora", "heure", "时间", NULL};
 
 static void add_name(GHashTable *names, const char *name) {
     char *folded = spelling_fold(text_of(name));
@@ -108,15 +111,18 @@ static bool find_given(FieldSource *source, const Table *table, Field field, con
 
 static bool find_usual(FieldSource *source, const Table *table, Field field,
                        const ImportOptions *options, GError **error) {
-    const char *stored = options->stored.of[field];
-    if (stored && !strchr(stored, '#') && find_source(source, table, stored) >= 0) {
-        return true;
-    }
     for (const char *const *name = FIELD_NAMES[field]; *name && source->count == 0; name++) {
         if (!import_options_claim(options, *name) &&
             find_source(source, table, *name) == COLUMN_REPEATED) {
             return fail_repeated(table, field, *name, error);
         }
+    }
+    /* The tills' own mapping fits an export of their rows, but cannot vouch for a file's unit. */
+    const char *stored = options->stored.of[field];
+    if (source->count == 0 && stored && field != FIELD_AMOUNT_MINOR && !strchr(stored, '#') &&
+        find_source(source, table, stored) >= 0) {
+        log_info("Reading %s from %s, as the pipeline's column setting says.",
+                 FIELD_NAMES[field][0], stored);
     }
     return true;
 }
@@ -138,7 +144,6 @@ static const char *header_with(const Table *table, const char *const *words) {
 static void append_example(GString *out, const Table *table, Field field) {
     static const char *const DATES[] = {"datetime", "timestamp", "date", "datum", "fecha",
                                         "日期",     "time",      "时间", NULL};
-    static const char *const CLOCKS[] = {"time", "zeit", "hora", "heure", "时间", NULL};
     static const char *const AMOUNTS[] = {"total", "amount", "takings", "sales",
                                           "money", "betrag", "金额",    NULL};
     const char *header = header_with(table, field == FIELD_BIZ_TIME ? DATES : AMOUNTS);
@@ -152,6 +157,15 @@ static void append_example(GString *out, const Table *table, Field field) {
     g_autofree char *quoted = g_shell_quote(pair);
     bool plain = g_regex_match_simple("^[\\w=+#]+$", pair, 0, 0);
     g_string_append_printf(out, " --column %s", plain ? pair : quoted);
+}
+
+static bool holds_time(const Table *table) {
+    for (size_t i = 0; i < table->count; i++) {
+        if (written_time_is_possible(text_of(table->headers[i]))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool check_needed(FieldSet present, const Table *table, GError **error) {
@@ -175,8 +189,8 @@ static bool check_needed(FieldSet present, const Table *table, GError **error) {
                 has_time ? "" : "biz_time", has_time || has_amount ? "" : ", nor for ",
                 has_amount ? "" : "amount (or amount_minor, or quantity and unit_price)",
                 table->header_line ? "The headers are" : "The first row is", headers, example->str,
-                table->header_line && !present
-                    ? "\nIf that row is a sale, add --no-header and name "
+                table->header_line && holds_time(table)
+                    ? "\nThat row looks like a sale: add --no-header and name "
                       "columns by number: --column 'biz_time=#1'"
                     : "");
 }
@@ -209,6 +223,17 @@ bool layout_find(Layout *layout, const Table *table, const ImportOptions *option
     layout->is_ledger = (layout->from_columns & FIELD_BIT(FIELD_IDEM_KEY)) ||
                         table_column(table, "order_type") != COLUMN_ABSENT;
     return check_needed(layout->from_columns | layout->constant, table, error);
+}
+
+const char *layout_unread_clock(const Layout *layout, const Table *table) {
+    const FieldSource *source = &layout->sources[FIELD_BIZ_TIME];
+    for (const char *const *name = CLOCKS; *name && source->count == 1; name++) {
+        int column = table_column(table, *name);
+        if (column >= 0 && column != source->places[0].column) {
+            return *name;
+        }
+    }
+    return NULL;
 }
 
 char *layout_describe(const Layout *layout, const Table *table, Field field) {

@@ -32,5 +32,8 @@ GHashTable *layout_names(const ImportOptions *options);
 bool layout_find(Layout *layout, const Table *table, const ImportOptions *options, GError **error);
 void layout_clear(Layout *layout);
 
+/* The name of a column for the time of day that biz_time does not use; or NULL. */
+const char *layout_unread_clock(const Layout *layout, const Table *table);
+
 /* "Date+Time", "payload.version" or "#3", for people. */
 char *layout_describe(const Layout *layout, const Table *table, Field field);

@@ -60,10 +60,7 @@ static bool check_header(const SalesFile *file, GError **error) {
         !(file->layout.from_columns & FIELD_BIT(FIELD_BIZ_TIME))) {
         return true;
     }
-    Text header = text_of(file->table.headers[column]);
-    WallTime time;
-    return !(written_time_read(header, ORDER_DMY, &time) ||
-             written_time_read(header, ORDER_MDY, &time)) ||
+    return !written_time_is_possible(text_of(file->table.headers[column])) ||
            fail(error, ERROR_BAD_INPUT, "the first row is a sale, not a header: add --no-header");
 }
 

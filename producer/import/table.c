@@ -30,11 +30,9 @@ static Shape shape_of(const CsvRow *row, GHashTable *names) {
     for (size_t i = 0; i < row->count; i++) {
         Text cell = csv_cell(row, i);
         if (cell.length > 0 && cell.length <= MAX_HEADER_BYTES) {
-            WallTime time;
             g_autofree char *folded = spelling_fold(cell);
-            shape.known += g_hash_table_contains(names, folded);
-            shape.has_time = shape.has_time || written_time_read(cell, ORDER_DMY, &time) ||
-                             written_time_read(cell, ORDER_MDY, &time);
+            shape.known += g_hash_table_contains(names, folded) ? 1 : 0;
+            shape.has_time = shape.has_time || written_time_is_possible(cell);
         }
     }
     return shape;

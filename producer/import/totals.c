@@ -59,18 +59,32 @@ static bool is_blank_or_label(const SalesFile *file, const SalesRow *row, Field 
            text_is(value, "-");
 }
 
-/* "Printed by Anna" or "(3 rows)" below the last sale, a comment, or a ruled line. */
+/* A second header, with "EUR" or "(pieces)" below the names, or a ruled line. */
+static bool is_units(const SalesRow *row) {
+    for (size_t i = 0; i < row->cells.count; i++) {
+        Text cell = csv_cell(&row->cells, i);
+        g_autofree char *folded = spelling_fold(cell);
+        g_autofree char *priced = g_strdup_printf("%.*s1", TEXT_ARGS(cell));
+        Decimal one;
+        if (strpbrk(folded, "0123456789") ||
+            (*folded && !strchr("([`", cell.at[0]) &&
+             !decimal_read(text_of(priced), MARK_POINT, &one, NULL))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* "Printed by Anna" or "(3 rows)" below the last sale, or a comment. */
 static bool is_note(const SalesFile *file, const SalesRow *row) {
     if (csv_filled_cells(&row->cells) == 0) {
         return false;
     }
     Text first = csv_cell(&row->cells, 0);
-    g_autofree char *folded = spelling_fold(first);
-    bool is_rule = first.length >= 3 && *folded == '\0' && strchr("-=_", first.at[0]);
     bool is_words = first.length > 0 && !g_ascii_isdigit(first.at[0]) &&
                     (memchr(first.at, ' ', first.length) || memchr(first.at, ':', first.length));
-    return is_rule || (csv_filled_cells(&row->cells) == 1 && is_words &&
-                       (row->line > file->last_sale_line || first.at[0] == '#'));
+    return is_units(row) || (csv_filled_cells(&row->cells) == 1 && is_words &&
+                             (row->line > file->last_sale_line || first.at[0] == '#'));
 }
 
 static bool is_total(const Totals *totals, const SalesFile *file, const SalesRow *row,
@@ -106,7 +120,7 @@ bool totals_is_summary(Totals *totals, const SalesFile *file, const SalesRow *ro
         totals->group[0] = totals->group[1] = (Decimal){0};
         return true;
     }
-    if (!good && sale->record.biz_ms == NO_TIME && is_note(file, row)) {
+    if (!good && !sale->has_amount && sale->record.biz_ms == NO_TIME && is_note(file, row)) {
         return true;
     }
     if (sale->has_amount) {

@@ -1,0 +1,177 @@
+#include "producer/import/input.h"
+#include "producer/import/stores_file.h"
+#include "tests/unit/import_trial.h"
+
+#define HEAD "biz_time,amount\n"
+#define LINES "order_no,biz_time,quantity,unit_price\n"
+#define NINE "2026-05-20T09:00"
+#define TEN "2026-05-20T10:00"
+
+static void reads_with(const char *stored, const char *flags, const char *text,
+                       const char *records) {
+    g_auto(Trial) trial = trial_run(text_of(text), flags, stored);
+    cr_assert_null(trial.refusal, "%s\n%s", text, trial.refusal);
+    cr_expect_str_eq(trial.records->str, records, "%s\ngave %s", text, trial.records->str);
+}
+
+static void reads(const char *flags, const char *text, const char *records) {
+    reads_with(NULL, flags, text, records);
+}
+
+static void refuses_with(const char *stored, const char *flags, const char *text,
+                         const char *words) {
+    g_auto(Trial) trial = trial_run(text_of(text), flags, stored);
+    cr_assert_not_null(trial.refusal, "%.200s\ngave %s", text, trial.records->str);
+    cr_expect(strstr(trial.refusal, words), "%.200s\ngave %s", text, trial.refusal);
+}
+
+static void refuses(const char *flags, const char *text, const char *words) {
+    refuses_with(NULL, flags, text, words);
+}
+
+Test(table, is_found_among_titles_totals_and_notes) {
+    reads("",
+          "\xef\xbb\xbfsep=;\r\nSales, May\r\nStore ID:;S9\r\n;\r\n BIZ TIME ;Amount "
+          "(€)\r\n;(EUR)\r\n" NINE ";1,5\r\n;\r\n" TEN
+          ";2\r\nGrand total:;3,50\r\nPrinted by Ann\r\n\x1a",
+          NINE " 150;" TEN " 200;");
+    reads("", HEAD NINE ",1\r" HEAD TEN ",2\r,3", NINE " 100;" TEN " 200;");
+    reads("", "biz_time,note,amount\n" NINE ",,1\n" TEN ",,2\n2026-05-20,Day total,3\n",
+          NINE " 100;" TEN " 200;");
+}
+
+Test(table, a_sale_is_never_taken_for_a_total) {
+    reads("", HEAD NINE ",1\n" TEN ",2\n,4\n", NINE " 100;" TEN " 200;!4;");
+    reads("", "store_id," HEAD "Total," NINE ",1\nTotal," TEN ",1\n",
+          "Total/default#0 " NINE " 100;Total/default#0 " TEN " 100;");
+}
+
+Test(table, quotes) {
+    reads("", "note," HEAD "\"a,\n\"\"b\"\"\"," NINE ",1\n12\" pizza," TEN ",x\n", NINE " 100;!4;");
+    reads("", "biz_time,amount,note\n" NINE ",1,\"open\n" TEN ",2,\"shut\"\n", "!2;" TEN " 200;");
+}
+
+Test(table, an_unquoted_delimiter_rejects_the_row) {
+    reads("", HEAD NINE ",1,204.00\n" TEN ",2,\n" TEN ",3\n", "!2;" TEN " 200;" TEN " 300;");
+    reads("", "biz_time,amount,note\n" NINE ",1,204.00,\n" TEN ",2,\n", "!2;" TEN " 200;");
+}
+
+Test(columns, are_mapped_joined_and_set) {
+    reads("--column biz_time=day+clock --column amount=#3 --set store_id=S1",
+          "Day\tClock\tSum\n20.5.2026\t9:00\t1\n", "S1/default#0 " NINE " 100;");
+    reads("--no-header --column biz_time=#1 --column amount=#2", NINE ";1,5\n" TEN ";2,5\n",
+          NINE " 150;" TEN " 250;");
+    refuses("--column biz_time=#1 --column amount=#2", NINE ",1\n" TEN ",2\n", "--no-header");
+    refuses("", "Date,Time,Net Total\n2026-05-20,9:00,1\n",
+            "--column biz_time=Date+Time --column 'amount=Net Total'");
+    refuses("--column order_no=Receipt", HEAD NINE ",1\n", "\"biz_time\", \"amount\"");
+    refuses("--column price=amount", HEAD NINE ",1\n", "unit_price");
+    refuses("", "biz_time,amount,AMOUNT ,amount\n" NINE ",1,2,3\n", "more than one");
+}
+
+Test(columns, a_gap_is_not_filled_with_a_default) {
+    reads("", "store_id,seq," HEAD "S1,1," NINE ",1\n,2," NINE ",1\nS1,," NINE ",1\nS1,4,,1\n",
+          "S1/default#1 " NINE " 100;!3;S1/default#0 !4;S1/default#4 !5;");
+}
+
+Test(notation, is_decided_by_any_row_of_the_column) {
+    reads("", HEAD "05/06/2026,1.250\n05/20/2026 09:00,\"0,5\"\n",
+          "2026-05-06T00:00 125000;" NINE " 50;");
+    refuses("", HEAD "05/06/2026,1\n", "--date-order");
+    refuses("", HEAD "20/05/2026,1\n05/20/2026,1\n", "line 3");
+    refuses("", HEAD "26/05/19,1\n26/05/20,1\n", "ymd");
+    reads("", HEAD "19/05/26,1\n20/05/26,1\n", "2026-05-19T00:00 100;2026-05-20T00:00 100;");
+    reads("--date-order ymd", HEAD "26/05/20 9:00,1\n", NINE " 100;");
+    reads("--date-order dmy", HEAD "05/06/2026,1\n05/20/2026,1\n", "2026-06-05T00:00 100;!3;");
+    refuses("", HEAD NINE ",1.250\n", "--decimal");
+    refuses("", HEAD NINE ",1.25\n" NINE ",\"1,25\"\n", "--decimal");
+    reads("--decimal comma", LINES "A," NINE ",\"1,500\",2.50\n", NINE " 375;");
+    reads_with("{\"currency_digits\": \"0\"}", "", HEAD NINE ",\"¥14,800\"\n", NINE " 14800;");
+    refuses("", HEAD NINE ",$1\n" TEN ",€1\n", "one currency");
+}
+
+Test(unit, is_never_guessed) {
+    const char *ledger = "idem_key,order_type,amount,created_at\nS1_T1_4,2,250," NINE "\n";
+    const char *minor = "{\"amount_unit\": \"minor\", \"column\": [\"biz_time=ts\"]}";
+    refuses_with(minor, "", ledger, "--amount-unit");
+    reads("--amount-unit minor", ledger, "S1/T1#4 " NINE " -250;");
+    refuses_with(minor, "", HEAD NINE ",12\n", "--amount-unit");
+    reads_with(minor, "", "ts,amount\n" NINE ",12\n" TEN ",0.50\n", NINE " 1200;" TEN " 50;");
+}
+
+Test(rows, without_a_seq_are_numbered_among_their_equals) {
+    reads("", HEAD NINE ",1\n" TEN ",1\n2026/5/20 9:00,1.00\n",
+          NINE " 100;" TEN " 100;" NINE " 100x2;");
+}
+
+Test(rows, from_until_on_are_left_out) {
+    reads_with("{\"timezone\": \"Asia/Tokyo\"}", "--until 2026-05-20T19:00",
+               HEAD NINE "Z,1\n" TEN "Z,2\n", NINE " 100;");
+}
+
+Test(lines, make_orders_that_are_rounded_once) {
+    reads("",
+          LINES "A," TEN ",0.5,0.01\nB," NINE ",-1,2\nA," NINE
+                ",0.5,0.01\nA,2026-05-21,1,3\n,,1.0,\n",
+          NINE " -200;" TEN " 1;2026-05-21T00:00 300;");
+    reads("", LINES "A,2026-05-20,1,1\nA," TEN ",1,1\nA,2026-05-20 05:00,1,1\n", TEN " 300;");
+    reads("", LINES "," NINE ",1,1\n," NINE ",1,1\n", NINE " 100;" NINE " 100x2;");
+}
+
+Test(lines, a_bad_one_takes_its_own_order_and_no_other) {
+    reads("", LINES "A," NINE ",1,1\nB," TEN ",1,2\nA," NINE ",x,1\n", "!4;" TEN " 200;");
+    reads("", LINES "A," NINE ",1,1\nB," TEN ",1,2\nA,never,1,1\nA,2026-05-22,1,4\n",
+          NINE " 100;" TEN " 200;!4;");
+    reads("", LINES "2.02605E+15," NINE ",1,1\nB," TEN ",1,2\n", "!2;" TEN " 200;");
+    reads("", "order_no,biz_time,amount,quantity,unit_price\nA," NINE ",3,1,1\nA," NINE ",,1,2\n",
+          NINE " 300;!3;");
+}
+
+Test(json, lines_and_arrays) {
+    reads("",
+          "{\"Biz Time\": \"" NINE
+          "\", \"amount\": 1.005}\n{\"biz\n[]\n{\"biz_time\": 1779271200, \"amount_minor\": 7}",
+          NINE " 101;!2;!3;" TEN " 7;");
+    reads("--column amount=sum.net",
+          "[\n {\"biz_time\": \"" NINE
+          "\",\n  \"sum\": {\"net\": 1.00499999999999999999, \"x\": \"}\"}},\n 5\n]",
+          NINE " 100;!4;");
+    refuses("", "[{\"biz_time\": \"" NINE "\", \"amount\": 1},", "cut short");
+}
+
+Test(files, that_are_not_sales_are_refused) {
+    refuses("", "", "empty");
+    refuses("", HEAD, "no rows");
+    refuses("", HEAD "soon,1\n", "soon");
+    refuses("", "PK\x03\x04zip", "save it as CSV");
+    refuses("", HEAD NINE ",1\nCaf\xe9,2\n", ":3: this is not UTF-8");
+    reads("--encoding windows-1252", "store_id," HEAD "Caf\xe9," NINE ",1\n",
+          "Café/default#0 " NINE " 100;");
+    refuses("--encoding klingon", HEAD NINE ",1\n", "--encoding klingon");
+    g_autofree char *filler = g_strnfill(MAX_ROW_BYTES, 'x');
+    g_autofree char *text = g_strconcat(HEAD NINE ",1\n", filler, ",1\n", NULL);
+    refuses("", text, "1 MiB");
+}
+
+static json_t *stores_of(const char *text, GError **error) {
+    g_autofree char *path = trial_file(text_of(text));
+    json_t *entries = stores_file_read(path, error);
+    unlink(path);
+    return entries;
+}
+
+Test(stores, as_a_spreadsheet_saves_them) {
+    g_autoptr(json_t) entries =
+        stores_of("Our stores\r\nStore ID;Time zone;Day start;Terminals\r\nBAR;Asia/Tokyo;4:00:00 "
+                  "AM;T1 T2|T3\r\nS2;;;\r\n",
+                  NULL);
+    g_autoptr(json_t) expected =
+        json_pack("[{ss ss ss s[sss]} {ss}]", "store_id", "BAR", "timezone", "Asia/Tokyo",
+                  "day_start", "04:00", "terminals", "T1", "T2", "T3", "store_id", "S2");
+    cr_expect(json_equal(entries, expected));
+    g_autoptr(GError) error = NULL;
+    cr_expect_null(stores_of("store_id,zone\nS1,Asia/Tokyo\n", NULL));
+    cr_expect_null(stores_of("store_id,timezone\nS1,UTC\nS1,Asia/Tokyo\n", NULL));
+    cr_assert_null(stores_of("store_id,timezone\nS1,Asia/Tokio\n", &error));
+    cr_expect(strstr(error->message, ":2: "));
+}
