@@ -34,6 +34,8 @@ final class FlinkJob {
     private static final TypeInformation<byte[]> BYTES =
             PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO;
 
+    private static final String CHECKPOINT_EVERY = System.getProperty("checkpoint.every", "10s");
+
     private FlinkJob() {}
 
     private static final class Raw extends AbstractDeserializationSchema<byte[]> {
@@ -46,12 +48,33 @@ final class FlinkJob {
     /** Gathers input, and flushes on a timer and before each barrier, as mini-batch SQL does. */
     private abstract static class Batching<I, O> extends AbstractStreamOperator<O>
             implements OneInputStreamOperator<I, O> {
+        private boolean heard; // since the last look
+        private long dueMs; // 0 while nothing waits
+
+        abstract void gather(I input);
+
         abstract void flush() throws Exception;
 
         @Override
         public void open() {
-            getProcessingTimeService()
-                    .scheduleWithFixedDelay(now -> flush(), Peer.FLUSH_MS, Peer.FLUSH_MS);
+            getProcessingTimeService().scheduleWithFixedDelay(this::look, Peer.IDLE_MS, Peer.IDLE_MS);
+        }
+
+        @Override
+        public void processElement(StreamRecord<I> input) {
+            heard = true;
+            gather(input.getValue());
+        }
+
+        private void look(long scheduledMs) throws Exception {
+            long nowMs = System.currentTimeMillis();
+            if (dueMs == 0) {
+                dueMs = heard ? nowMs + Peer.FLUSH_MS : 0;
+            } else if (!heard || nowMs >= dueMs) {
+                flush();
+                dueMs = 0;
+            }
+            heard = false;
         }
 
         @Override
@@ -75,8 +98,8 @@ final class FlinkJob {
         }
 
         @Override
-        public void processElement(StreamRecord<byte[]> message) {
-            combiner.add(message.getValue());
+        void gather(byte[] message) {
+            combiner.add(message);
         }
 
         @Override
@@ -112,8 +135,8 @@ final class FlinkJob {
         }
 
         @Override
-        public void processElement(StreamRecord<Tuple2<String, byte[]>> sums) {
-            publisher.add(sums.getValue().f0, sums.getValue().f1);
+        void gather(Tuple2<String, byte[]> sums) {
+            publisher.add(sums.f0, sums.f1);
         }
 
         @Override
@@ -157,8 +180,8 @@ final class FlinkJob {
         settings.setString("state.backend.type", "hashmap");
         settings.setString("pipeline.object-reuse", "true");
         settings.setString("pipeline.generic-types", "false");
-        settings.setString("execution.checkpointing.interval", "10s");
-        settings.setString("execution.checkpointing.min-pause", "10s");
+        settings.setString("execution.checkpointing.interval", CHECKPOINT_EVERY);
+        settings.setString("execution.checkpointing.min-pause", CHECKPOINT_EVERY);
         settings.setString("execution.checkpointing.dir", dir.toUri().toString());
         settings.setString(
                 "execution.checkpointing.externalized-checkpoint-retention",

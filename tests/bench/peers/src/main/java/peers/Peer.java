@@ -20,12 +20,15 @@ public final class Peer {
     /** How often each stage passes on what it has gathered. */
     static final long FLUSH_MS = Long.getLong("flush.ms", 500);
 
+    /** A stage without input for this long flushes at once, so a drain ends on no timer. */
+    static final long IDLE_MS = 25;
+
     /** Fetch sizes for a backlog. Like librdkafka, they leave checksums to the broker. */
     static final Map<String, String> CONSUMER_SETTINGS =
             Map.of(
                     "max.poll.records", "10000",
                     "receive.buffer.bytes", "1048576",
-                    "fetch.max.wait.ms", "100",
+                    "fetch.max.wait.ms", "50",
                     "check.crcs", "false");
 
     record Job(String name, String brokers, String topic, String redis, int threads, String dir)

@@ -11,6 +11,7 @@ import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.kstream.Consumed;
 import org.apache.kafka.streams.kstream.Repartitioned;
+import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -22,8 +23,34 @@ import org.apache.kafka.streams.state.Stores;
 final class StreamsJob {
     private StreamsJob() {}
 
+    /** Asks for a commit once a task has had input and its thread has gone quiet. */
+    private static final class IdleCommit {
+        private static final ThreadLocal<long[]> THREAD_INPUTS =
+                ThreadLocal.withInitial(() -> new long[1]);
+
+        private final long[] inputs = THREAD_INPUTS.get();
+        private long inputsSeen;
+        private boolean waiting;
+
+        IdleCommit(ProcessorContext<?, ?> context) {
+            context.schedule(Duration.ofMillis(Peer.IDLE_MS), PunctuationType.WALL_CLOCK_TIME, now -> {
+                if (waiting && inputs[0] == inputsSeen) {
+                    waiting = false;
+                    context.commit();
+                }
+                inputsSeen = inputs[0];
+            });
+        }
+
+        void noteInput() {
+            inputs[0]++;
+            waiting = true;
+        }
+    }
+
     private static final class Combine implements Processor<byte[], byte[], String, byte[]> {
         private final Combiner combiner = new Combiner();
+        private IdleCommit idle;
 
         @Override
         public void init(ProcessorContext<String, byte[]> context) {
@@ -31,6 +58,7 @@ final class StreamsJob {
             try (var all = seen.all()) {
                 all.forEachRemaining(ledger -> combiner.restore(ledger.key.get(), ledger.value));
             }
+            idle = new IdleCommit(context);
             CommitHook hook = context.getStateStore("combine");
             hook.attach(context, () -> {
                 long now = context.currentSystemTimeMs();
@@ -41,6 +69,7 @@ final class StreamsJob {
 
         @Override
         public void process(Record<byte[], byte[]> message) {
+            idle.noteInput();
             combiner.add(message.value());
         }
     }
@@ -66,6 +95,7 @@ final class StreamsJob {
     private static final class Publish implements Processor<String, byte[], Void, Void> {
         private final Peer.Job job;
         private Publisher publisher;
+        private IdleCommit idle;
 
         Publish(Peer.Job job) {
             this.job = job;
@@ -75,6 +105,7 @@ final class StreamsJob {
         public void init(ProcessorContext<Void, Void> context) {
             publisher = new Publisher(job.redis(), job.name());
             KeyValueStore<Bytes, byte[]> buckets = context.getStateStore("buckets");
+            idle = new IdleCommit(context);
             CommitHook hook = context.getStateStore("publish");
             hook.attach(context, () -> publisher.flush(
                     scope -> new ScopeBuckets(buckets, scope.getBytes(StandardCharsets.UTF_8))));
@@ -82,6 +113,7 @@ final class StreamsJob {
 
         @Override
         public void process(Record<String, byte[]> sums) {
+            idle.noteInput();
             publisher.add(sums.key(), sums.value());
         }
 
@@ -104,6 +136,7 @@ final class StreamsJob {
         settings.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, job.threads());
         settings.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
         settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, Peer.FLUSH_MS);
+        settings.put(StreamsConfig.POLL_MS_CONFIG, Peer.IDLE_MS);
         settings.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
         settings.put(StreamsConfig.BUFFERED_RECORDS_PER_PARTITION_CONFIG, 50_000);
         // A static member takes its partitions back after a kill without waiting for a timeout.
