@@ -184,6 +184,12 @@ static int64_t prepaid_minor(const json_t *order) {
                                                    : row_int(order, "amount_minor");
 }
 
+/* A refund to a member can be taken back only while the member has not spent it. */
+static bool check_undoing(const Writing *writing, const json_t *order, GError **error) {
+    return prepaid_minor(order) >= 0 ||
+           members_afford(writing->till, row_text(order, "member"), -prepaid_minor(order), error);
+}
+
 static bool write_amendment(Writing *writing, GError **error) {
     g_autoptr(json_t) order = find_order(writing, error);
     if (!order) {
@@ -201,17 +207,16 @@ static bool write_amendment(Writing *writing, GError **error) {
     bool refund = row_is(order, "type", "refund");
     g_autoptr(json_t) document =
         make_document(writing, refund ? RECORD_TYPE_NAMES[TYPE_REFUND] : sale_type(entry));
-    int64_t spent_minor = row_is(order, "member", entry->member) ? prepaid_minor(order) : 0;
-    return check_payment(writing, refund, prepaid_minor(document) - spent_minor, error) &&
+    bool same_account = pays(entry, PAY_PREPAID) && row_is(order, "member", entry->member);
+    int64_t spend_minor = prepaid_minor(document) - (same_account ? prepaid_minor(order) : 0);
+    return (same_account || check_undoing(writing, order, error)) &&
+           check_payment(writing, refund, spend_minor, error) &&
            append_version(writing, order, document, error) != 0;
 }
 
 static bool write_void(Writing *writing, GError **error) {
     g_autoptr(json_t) order = find_order(writing, error);
-    /* The member may have spent a refund since. */
-    if (!order ||
-        (prepaid_minor(order) < 0 &&
-         !members_afford(writing->till, row_text(order, "member"), -prepaid_minor(order), error))) {
+    if (!order || !check_undoing(writing, order, error)) {
         return false;
     }
     writing->entry = (TillmarkEntry){.order_no = writing->entry.order_no,

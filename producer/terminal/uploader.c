@@ -100,7 +100,7 @@ static bool take_ack(Uploader *uploader, const char *ledger, const Reply *ack, i
     learn_server(till, ack, asked_ms);
     bool restored = yield_to_other_copy(till, ledger, max_seq);
     queue_holes(uploader, ledger, ack->body, dead);
-    if (!database_end(till->db, true, error)) {
+    if (!till_reload(till, error)) {
         return false;
     }
     if (restored) {

@@ -20,6 +20,8 @@ class _Link:
     client: socket.socket
     server: socket.socket
     loses_next_reply: bool = False
+    recent: bytes = b""
+    """The end of what the client has sent, since a marker may span two reads."""
 
     def sever(self) -> None:
         for end in (self.client, self.server):
@@ -37,21 +39,32 @@ class Proxy:
         self._changed = threading.Condition()
         self._mode: Mode = "pass"
         self._doomed_request: bytes | None = None
+        self._coming: tuple[bytes, Mode] | None = None
         self._links: set[_Link] = set()
         self._listener = socket.create_server(("127.0.0.1", self.port))
         threading.Thread(target=self._accept, daemon=True).start()
 
-    def cut(self) -> None:
-        """Closes every connection, and each new one at once, until `restore`."""
-        self._switch("cut")
+    @property
+    def connections(self) -> int:
+        return len(self._links)
+
+    def cut(self, at: bytes | None = None) -> None:
+        """Closes every connection, and each new one at once, until `restore`.
+
+        With `at`, that happens in the middle of the next request that contains it.
+        """
+        self._switch("cut", at)
 
     def stall(self) -> None:
         """Holds all bytes, both ways. `restore` delivers them."""
         self._switch("stall")
 
-    def drop_replies(self) -> None:
-        """Delivers requests and throws the replies away, until `restore`."""
-        self._switch("drop replies")
+    def drop_replies(self, at: bytes | None = None) -> None:
+        """Delivers requests and throws the replies away, until `restore`.
+
+        With `at`, it begins with the next request that contains it.
+        """
+        self._switch("drop replies", at)
 
     def lose_reply(self, to: bytes = b"") -> None:
         """Delivers the next request that contains `to`, then hangs up in place of the reply."""
@@ -67,8 +80,11 @@ class Proxy:
             self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
 
-    def _switch(self, mode: Mode) -> None:
+    def _switch(self, mode: Mode, at: bytes | None = None) -> None:
         with self._changed:
+            self._coming = None if at is None else (at, mode)
+            if self._coming:
+                return
             # No real network resumes a stream with a piece missing.
             if mode == "cut" or self._mode == "drop replies":
                 for link in self._links:
@@ -104,6 +120,12 @@ class Proxy:
             while data := link.client.recv(65536):
                 with self._changed:
                     self._changed.wait_for(lambda: self._mode != "stall")
+                    seen = link.recent + data
+                    link.recent = seen[-64:]
+                    if self._coming and self._coming[0] in seen:
+                        if self._coming[1] == "cut":
+                            link.server.sendall(data[: seen.index(self._coming[0])][:-1])
+                        self._switch(self._coming[1])
                     if self._doomed_request is not None and self._doomed_request in data:
                         self._doomed_request = None
                         link.loses_next_reply = True
