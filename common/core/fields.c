@@ -230,11 +230,12 @@ static int code_index(Text text, const char *const *words) {
 }
 
 static bool read_type(const FieldValues *values, RecordType *type, GError **error) {
-    static const char *const WORDS[] = {"",  "sale", "refund", "credit", "void",   "1",
-                                        "2", "3",    "sales",  "return", "voided", NULL};
-    static const RecordType TYPES[] = {TYPE_SALE, TYPE_SALE,   TYPE_REFUND, TYPE_CREDIT,
-                                       TYPE_VOID, TYPE_SALE,   TYPE_REFUND, TYPE_CREDIT,
-                                       TYPE_SALE, TYPE_REFUND, TYPE_VOID};
+    static const char *const WORDS[] = {"",       "sale", "refund", "credit", "void",
+                                        "1",      "2",    "3",      "sales",  "return",
+                                        "voided", "销售", "退货",   "退款",   NULL};
+    static const RecordType TYPES[] = {
+        TYPE_SALE,   TYPE_SALE, TYPE_REFUND, TYPE_CREDIT, TYPE_VOID, TYPE_SALE,   TYPE_REFUND,
+        TYPE_CREDIT, TYPE_SALE, TYPE_REFUND, TYPE_VOID,   TYPE_SALE, TYPE_REFUND, TYPE_REFUND};
     int index = code_index(values->of[FIELD_TYPE], WORDS);
     *type = TYPES[MAX(index, 0)];
     return index >= 0 ||

@@ -116,7 +116,7 @@ Text csv_cell(const CsvRow *row, size_t column) {
         cell.at[cell.length - 1] == '"') {
         return (Text){cell.at + 2, cell.length - 3};
     }
-    return cell;
+    return cell.length > 0 && cell.at[0] == '`' ? text_after(cell, 1) : cell;
 }
 
 size_t csv_filled_cells(const CsvRow *row) {

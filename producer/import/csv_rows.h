@@ -25,7 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsvRows, csv_rows_free)
 /* The next row that is not empty. False at the end, or if input_check would fail. */
 bool csv_rows_next(CsvRows *rows, CsvRow *row);
 
-/* A trimmed cell, without the ="007" that keeps a spreadsheet from making it a number. Beyond
- * the row's end it is empty. */
+/* A trimmed cell, without the ="007" or `007 that keeps a spreadsheet from making it a number.
+ * Beyond the row's end it is empty. */
 Text csv_cell(const CsvRow *row, size_t column);
 size_t csv_filled_cells(const CsvRow *row);

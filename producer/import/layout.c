@@ -230,7 +230,7 @@ const char *layout_unread_clock(const Layout *layout, const Table *table) {
     for (const char *const *name = CLOCKS; *name && source->count == 1; name++) {
         int column = table_column(table, *name);
         if (column >= 0 && column != source->places[0].column) {
-            return *name;
+            return table->headers[column];
         }
     }
     return NULL;

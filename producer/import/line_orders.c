@@ -179,9 +179,23 @@ static void place(LineOrders *orders, const Order *line) {
     orders->latest = order;
 }
 
+/* Merged cells leave the store, or the number and time, on an order's first line alone. To count
+ * that line by itself would count it again once the file is mended. */
+static bool continues_latest(const LineOrders *orders, const Sale *line, const Order *order) {
+    const Order *latest = orders->latest;
+    if (!latest || !latest->key.order_no) {
+        return false;
+    }
+    return order->key.order_no ? order->key.order_no == latest->key.order_no && line->lacks_ids
+                               : order->first_ms == NO_TIME && line->has_amount;
+}
+
 void line_orders_add(LineOrders *orders, const Sale *line, const char *problem) {
     Order order = order_of(orders, line, problem);
-    if (problem && order.first_ms == NO_TIME) {
+    if (problem && continues_latest(orders, line, &order)) {
+        order.first_ms = order.last_ms = NO_TIME;
+        merge(orders, orders->latest, &order);
+    } else if (problem && order.first_ms == NO_TIME) {
         order.details = (Text){0};
         g_ptr_array_add(orders->timeless, g_memdup2(&order, sizeof order));
     } else {

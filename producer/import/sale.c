@@ -17,6 +17,7 @@ static bool read_identity(const SalesFile *file, const SalesRow *row, Sale *sale
         (!is_gap(file, row, FIELD_STORE_ID) || !text_equal(id->store_id, NOBODY.store_id) ||
          fail(error, ERROR_BAD_INPUT, "store_id is missing"));
     *id = found ? *id : NOBODY;
+    sale->lacks_ids = !found;
     sale->calendar = rules_calendar(file->reader.rules, id->store_id);
     return found && fields_read_seq(&row->values, seq, &sale->record.seq, error) &&
            (sale->record.seq > 0 || !is_gap(file, row, FIELD_SEQ) ||

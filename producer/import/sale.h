@@ -10,6 +10,7 @@ typedef struct {
     Record record; /* a line's amount is not in it yet */
     const Calendar *calendar;
     Decimal minor; /* the amount as written: signed and not rounded */
+    bool lacks_ids;
     bool has_amount;
     bool is_line;
 } Sale;

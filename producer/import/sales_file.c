@@ -192,10 +192,9 @@ static bool is_too_wide(const SalesFile *file, const CsvRow *row) {
         }
     }
     bool last_is_read = false;
-    for (Field field = FIELD_BIZ_TIME; row->count > table->width && field <= FIELD_PAY_METHOD;
-         field++) {
+    for (Field field = FIELD_BIZ_TIME; row->count > table->width && field <= FIELD_TYPE; field++) {
         const FieldSource *source = &file->layout.sources[field];
-        last_is_read |= field != FIELD_PAY_METHOD && source->count > 0 &&
+        last_is_read |= source->count > 0 &&
                         (size_t)source->places[source->count - 1].column + 1 == table->count;
     }
     return row->count > table->width && !last_is_read;

@@ -30,6 +30,7 @@ typedef struct {
     Witness other_currency;
     bool is_used;
     bool has_fraction;
+    bool has_comma;
     char last_date[10]; /* rows come in runs of one date, which need one look */
     Witness short_year; /* a date such as 26/03/01, which could begin with its year */
     bool year_not_first;
@@ -120,6 +121,7 @@ static void observe_number(Evidence *evidence, Text text, bool only_whole, int64
         reads[mark] &= !(only_whole && both && !decimal_is_whole(values[mark]));
         evidence->has_fraction |= !both && reads[mark] && values[mark].scale > 0;
     }
+    evidence->has_comma |= both && !alike && memchr(text.at, ',', text.length);
     weigh(evidence, reads, alike, text, line);
     bool is_number = reads[MARK_POINT] || reads[MARK_COMMA];
     if (is_number && sign.length > 0) {
@@ -249,6 +251,13 @@ static bool decide_marks(SalesFile *file, const Evidence evidence[FIELD_COUNT], 
                         ", but totals are in one currency",
                         FIELD_NAMES[field][0], own->currency.text, own->currency.line,
                         own->other_currency.text, own->other_currency.line);
+        }
+        /* In a currency of three decimals, 1.250 is how every amount looks. */
+        if (way == EITHER_WAY && file->options->rules->currency_digits == 3 &&
+            file->reader.unit == UNIT_MAJOR &&
+            (field == FIELD_AMOUNT || field == FIELD_UNIT_PRICE) && !own->has_comma &&
+            !own->ways[SECOND_WAY].line) {
+            way = MARK_POINT;
         }
         if (!decide(own, field, &MARK_QUESTION, &way, error)) {
             return false;

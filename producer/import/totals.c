@@ -36,6 +36,18 @@ static bool has_label(const SalesRow *row) {
     return false;
 }
 
+/* Unlike "Dim sum" somewhere in a sale, this is enough where the sum is off. */
+static bool opens_with_label(const SalesRow *row) {
+    for (size_t i = 0; i < row->cells.count; i++) {
+        Text cell = csv_cell(&row->cells, i);
+        if (cell.length > 0) {
+            return spelling_take_any(&cell, LABELS) &&
+                   (cell.length == 0 || !g_ascii_isalpha(cell.at[0]));
+        }
+    }
+    return false;
+}
+
 static bool adds_up(const Totals *totals, const SalesFile *file, const SalesRow *row,
                     const Sale *sale) {
     Decimal quantity;
@@ -96,12 +108,13 @@ static bool is_total(const Totals *totals, const SalesFile *file, const SalesRow
         is_blank_or_label(file, row, FIELD_ORDER_NO) && is_blank_or_label(file, row, FIELD_SEQ);
     bool is_below = row->line > file->last_sale_line;
     if (timeless && !(file->layout.constant & FIELD_BIT(FIELD_BIZ_TIME))) {
-        /* With one row above, an equal amount is as likely a sale that has lost its time. */
-        return (has_label(row) && (nameless || is_below || is_label(time))) ||
-               (nameless && totals->rows > 1 && adds_up(totals, file, row, sale));
+        /* Among the sales, or below just one, an equal amount may be a sale without its time. */
+        return (opens_with_label(row) && (nameless || is_below)) || is_label(time) ||
+               (((nameless && is_below && totals->rows > 1) || has_label(row)) &&
+                adds_up(totals, file, row, sale));
     }
     if (sale->record.biz_ms == NO_TIME && sale->upload.arrive_ms == NO_TIME) {
-        return is_below && is_label(csv_cell(&row->cells, 0)) &&
+        return is_below && opens_with_label(row) &&
                (!sale->has_amount || adds_up(totals, file, row, sale));
     }
     /* A day's total has its date, and a store may be called Total: the sum must agree too. */

@@ -2,6 +2,8 @@
 
 #include <criterion/criterion.h>
 
+#define JOINED(date, clock) (date TIME_JOINT clock)
+
 Test(decimal, spellings) {
     static const struct {
         const char *text;
@@ -83,10 +85,10 @@ Test(written_time, spellings_of_one_instant) {
         "1773435900.000",
         "46094.8784722222",
         "2026-03-13 21:05:00:000",
-        "2026-03-13" TIME_JOINT "9:05 PM",
-        "20260313" TIME_JOINT "2105",
-        "2026-03-13 00:00:00" TIME_JOINT "1899-12-30 21:05:00",
-        "46094" TIME_JOINT "0.878472222"};
+        JOINED("2026-03-13", "9:05 PM"),
+        JOINED("20260313", "2105"),
+        JOINED("2026-03-13 00:00:00", "1899-12-30 21:05:00"),
+        JOINED("46094", "0.878472222")};
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         WallTime time;
         cr_assert(written_time_read(text_of(CASES[i]), ORDER_UNKNOWN, &time), "%s", CASES[i]);
@@ -109,10 +111,10 @@ Test(written_time, what_could_be_misread_is_refused) {
                                         "########",
                                         "12345",
                                         "2026-03-01 7",
-                                        "2026-03-01" TIME_JOINT "15:50.5",
-                                        "2026-03-01" TIME_JOINT "9.3",
-                                        "2026-03-01" TIME_JOINT "2026-03-01",
-                                        TIME_JOINT "10:00"};
+                                        JOINED("2026-03-01", "15:50.5"),
+                                        JOINED("2026-03-01", "9.3"),
+                                        JOINED("2026-03-01", "2026-03-01"),
+                                        JOINED("", "10:00")};
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         WallTime time;
         cr_expect_not(written_time_read(text_of(CASES[i]), ORDER_UNKNOWN, &time), "%s", CASES[i]);
@@ -231,8 +233,7 @@ Test(upload, a_bad_whole_is_refused) {
                                          "{'seq': 1, 'amount_minor': 1}",
                                          "{'idem_key': 'a-b-c-1', 'amount_minor': 1}",
                                          "{'terminal_id': ['T'], 'seq': 1}",
-                                         "[{'terminal_id': 'T1', 'seq': 1, 'amount_minor': 1}, "
-                                         "{'terminal_id': 'T2', 'seq': 1, 'amount_minor': 1}]"};
+                                         "[{'terminal_id': 'T1'}, {'terminal_id': 'T2'}]"};
     for (size_t i = 0; i < G_N_ELEMENTS(BODIES); i++) {
         g_autoptr(GError) error = NULL;
         cr_expect_null(upload_of("{}", BODIES[i], NULL, &error), "%s", BODIES[i]);

@@ -41,6 +41,7 @@ Test(table, is_found_among_titles_totals_and_notes) {
 }
 
 Test(table, a_sale_is_never_taken_for_a_total) {
+    reads("", "item," HEAD "Tea," NINE ",1\nDim sum,,5\n", NINE " 100;!3;");
     reads("", HEAD NINE ",1\n" TEN ",2\n,4\n", NINE " 100;" TEN " 200;!4;");
     reads("", "store_id," HEAD "Total," NINE ",1\nTotal," TEN ",1\n",
           "Total/default#0 " NINE " 100;Total/default#0 " TEN " 100;");
@@ -87,6 +88,8 @@ Test(notation, is_decided_by_any_row_of_the_column) {
     refuses("", HEAD NINE ",1.25\n" NINE ",\"1,25\"\n", "--decimal");
     reads("--decimal comma", LINES "A," NINE ",\"1,500\",2.50\n", NINE " 375;");
     reads_with("{\"currency_digits\": \"0\"}", "", HEAD NINE ",\"¥14,800\"\n", NINE " 14800;");
+    reads_with("{\"currency_digits\": \"3\"}", "", HEAD NINE ",1.250\n", NINE " 1250;");
+    refuses_with("{\"currency_digits\": \"3\"}", "", HEAD NINE ",\"1,250\"\n", "--decimal");
     refuses("", HEAD NINE ",$1\n" TEN ",€1\n", "one currency");
 }
 
@@ -119,6 +122,8 @@ Test(lines, make_orders_that_are_rounded_once) {
 }
 
 Test(lines, a_bad_one_takes_its_own_order_and_no_other) {
+    reads("", LINES "A," NINE ",1,1\n,,1,2\nB," TEN ",1,2\n", "!3;" TEN " 200;");
+    reads("", "store_id," LINES "S1,A," NINE ",1,1\n,A," NINE ",1,2\n", "S1/default#0 !3;");
     reads("", LINES "A," NINE ",1,1\nB," TEN ",1,2\nA," NINE ",x,1\n", "!4;" TEN " 200;");
     reads("", LINES "A," NINE ",1,1\nB," TEN ",1,2\nA,never,1,1\nA,2026-05-22,1,4\n",
           NINE " 100;" TEN " 200;!4;");
