@@ -1,6 +1,8 @@
 /* Random sales, written in random dialects, must read back as the same records. */
 #include "tests/unit/import_trial.h"
 
+#include <criterion/redirect.h>
+
 #define PICK(random, list) ((list)[g_rand_int_range((random), 0, G_N_ELEMENTS(list))])
 
 typedef struct {
@@ -136,4 +138,28 @@ Test(dialects, rows_across_the_ends_of_buffers_are_whole) {
     }
     g_auto(Trial) trial = trial_run(text_of_buffer(file), "", NULL);
     cr_assert(g_string_equal(trial.records, expected));
+}
+
+/* trial_run asserts that each is refused as bad input, or gives valid records under valid ids. */
+Test(dialects, damaged_files_are_refused_or_read, .init = cr_redirect_stderr) {
+    static const char *const SAMPLES[] = {
+        "store_id,order_no,biz_time,quantity,unit_price\nS1,A,20/5/26 "
+        "9:00,2,\"1,204.50\"\nS1,A,20/5/26 9:01,1,(2.00)\nTotal,,,3,\n",
+        "idem_key;created_at;arrive_time;amount_minor\r\nS-T-1;2026-05-20;1779271200;5\r\nS-T-2;;"
+        "20 May 2026;7\r\n",
+        "[{\"seq\": 1, \"biz_time\": \"2026-05-20\", \"amount\": 1.5, \"items\": [{\"sku\": \"a\", "
+        "\"quantity\": 1}]},\n{\"seq\": 2, \"biz_time\": 1779271200000, \"amount\": \"2\"}]"};
+    static const char *const DAMAGE[] = {"\"", ",", ";", "\n", "\r", "-", "9999999999",
+                                         "e9", "{", "]", "\\", "€",  " ", ""};
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    for (int round = 0; round < 400; round++) {
+        g_autoptr(GString) file = g_string_new(PICK(random, SAMPLES));
+        for (int harm = g_rand_int_range(random, 1, 4); harm > 0; harm--) {
+            int at = g_rand_int_range(random, 0, (int)file->len);
+            g_string_insert(g_string_erase(file, at, g_rand_boolean(random)), at,
+                            PICK(random, DAMAGE));
+        }
+        g_auto(Trial) trial = trial_run(text_of_buffer(file), "", NULL);
+        cr_assert((trial.refusal != NULL) == (trial.records->len == 0), "%s", file->str);
+    }
 }
