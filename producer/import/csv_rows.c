@@ -127,8 +127,12 @@ size_t csv_filled_cells(const CsvRow *row) {
     return filled;
 }
 
-/* Old programs end a file with Ctrl-Z. */
+/* Old programs end a file with Ctrl-Z, and pasted text may have a Markdown fence around it. */
 static bool is_empty(const CsvRow *row) {
+    Text first = row->cells[0];
+    if (row->count == 1 && spelling_take(&first, "```")) {
+        return true;
+    }
     for (size_t i = 0; i < row->count; i++) {
         Text cell = spelling_trim(row->cells[i]);
         if (cell.length > 1 || (cell.length == 1 && cell.at[0] != '\x1a')) {

@@ -79,7 +79,7 @@ static bool is_units(const SalesRow *row) {
         g_autofree char *priced = g_strdup_printf("%.*s1", TEXT_ARGS(cell));
         Decimal one;
         if (strpbrk(folded, "0123456789") ||
-            (*folded && !strchr("([`", cell.at[0]) &&
+            (*folded && !strchr("([", cell.at[0]) &&
              !decimal_read(text_of(priced), MARK_POINT, &one, NULL))) {
             return false;
         }
