@@ -67,3 +67,7 @@ int text_index(Text text, const char *const *names) {
     }
     return -1;
 }
+
+void buffer_free(void *buffer) {
+    g_string_free(buffer, TRUE);
+}

@@ -50,3 +50,6 @@ bool text_to_int(Text text, int64_t *value);
 
 /* The position of `text` in a NULL-terminated list, or -1. */
 int text_index(Text text, const char *const *names);
+
+/* Frees a GString, as the free function of a container. */
+void buffer_free(void *buffer);

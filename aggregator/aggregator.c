@@ -1,0 +1,115 @@
+#include "aggregator/aggregator.h"
+
+#include "aggregator/closing.h"
+#include "common/core/wire.h"
+#include "common/io/kafka_writer.h"
+#include "common/io/log.h"
+#include "common/io/process.h"
+#include "common/store/announce.h"
+
+enum { ROUND_EVERY_MS = 200, BACKLOG_QUIET_MS = 3000, DROP_EVERY_MS = 2000 };
+
+struct Aggregator {
+    Pipeline *pipeline;
+    KafkaWriter *writer;
+    int64_t tick_ms;
+    int64_t ticked_ms; /* these three by the elapsed clock */
+    int64_t dropped_ms;
+    int64_t backlog_ms;      /* when a backlog was last seen to shrink */
+    int64_t backlog_offsets; /* the sum of the offsets of the partitions that have one */
+    bool ticks_failing;
+};
+
+/* The next tick makes up for a lost one. */
+static void on_tick_delivered(void *context, const GError *failure) {
+    Aggregator *aggregator = context;
+    if (failure && !aggregator->ticks_failing) {
+        log_warning("a tick was not written: %s", failure->message);
+    }
+    aggregator->ticks_failing = failure != NULL;
+}
+
+Aggregator *aggregator_new(Pipeline *pipeline, int64_t tick_ms, GError **error) {
+    KafkaWriter *writer = kafka_writer_new(pipeline->site, on_tick_delivered, error);
+    if (!writer) {
+        return NULL;
+    }
+    Aggregator *aggregator = g_new(Aggregator, 1);
+    *aggregator = (Aggregator){pipeline, writer, tick_ms, NO_TIME, NO_TIME, NO_TIME};
+    return aggregator;
+}
+
+void aggregator_free(Aggregator *aggregator) {
+    kafka_writer_free(aggregator->writer);
+    g_free(aggregator);
+}
+
+/* A tick queues behind whatever its partition has not read, so it cannot hurry a backlog. */
+static bool tick(Aggregator *aggregator, const Heads *heads, GError **error) {
+    const Pipeline *pipeline = aggregator->pipeline;
+    g_autoptr(GString) value = g_string_new(NULL);
+    g_autoptr(json_t) body = json_object();
+    wire_put_message(value, MESSAGE_TICK, body);
+    Marks ticked = MARKS_INIT;
+    marks_tick(&ticked, pipeline->rules, clock_now_ms());
+    for (int i = 0; i < pipeline->rules->partitions; i++) {
+        KafkaOutgoing message = {pipeline->site->uploads_topic, i, .value = text_of_buffer(value),
+                                 .context = aggregator};
+        if (heads_at(heads, i)->marks.watermark_ms < ticked.watermark_ms &&
+            !kafka_write(aggregator->writer, &message, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* While consumers clear a backlog, each past bucket would be written once for every partition
+ * that reaches it. It is written once instead, when it closes or when they have caught up. */
+static bool clearing_backlog(Aggregator *aggregator, const Heads *heads, int64_t now_ms) {
+    int64_t offsets = 0;
+    for (int i = 0; i < (int)heads->each->len; i++) {
+        offsets += heads_at(heads, i)->behind ? heads_at(heads, i)->offset : 0;
+    }
+    if (offsets != aggregator->backlog_offsets) {
+        aggregator->backlog_offsets = offsets;
+        aggregator->backlog_ms = now_ms;
+    }
+    return offsets > 0 && now_ms - aggregator->backlog_ms < BACKLOG_QUIET_MS;
+}
+
+static bool write_to_log(Aggregator *aggregator, const Heads *heads, int64_t now_ms,
+                         GError **error) {
+    Pipeline *pipeline = aggregator->pipeline;
+    kafka_writer_poll(aggregator->writer, 0);
+    if (!kafka_writer_check(aggregator->writer, error)) {
+        return false;
+    }
+    /* Daily, so that the log has the settings however far back it still reaches. */
+    if (clock_now_ms() - pipeline->announced_ms >= DAY_MS && !announce_settings(pipeline, error)) {
+        return false;
+    }
+    if (now_ms - aggregator->ticked_ms < aggregator->tick_ms) {
+        return true;
+    }
+    aggregator->ticked_ms = now_ms;
+    return tick(aggregator, heads, error);
+}
+
+bool aggregator_step(void *aggregator, int64_t *rest_ms, GError **error) {
+    Aggregator *self = aggregator;
+    int64_t now_ms = clock_elapsed_ms();
+    g_auto(Heads) heads = {0};
+    if (!pipeline_load(self->pipeline, error) || !heads_read(self->pipeline, &heads, error)) {
+        return false;
+    }
+    RoundScope scope = {clearing_backlog(self, &heads, now_ms) ? clock_now_ms() : NO_TIME,
+                        now_ms - self->dropped_ms >= DROP_EVERY_MS};
+    bool more = false;
+    g_autoptr(GError) cause = NULL;
+    if (!closing_round(self->pipeline, &heads, scope, &more, &cause)) {
+        return error_is(cause, ERROR_STALE) || fail_with(error, &cause);
+    }
+    self->dropped_ms = scope.drop_gone && !more ? now_ms : self->dropped_ms;
+    *rest_ms = more ? 0 : MIN(ROUND_EVERY_MS, self->tick_ms);
+    return write_to_log(self, &heads, now_ms, error);
+}

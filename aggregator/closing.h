@@ -1,0 +1,18 @@
+/* One round of an aggregator's work in Redis: close, publish what is open, drop what is gone. */
+#pragma once
+
+#include "common/store/publish.h"
+
+typedef struct {
+    int64_t open_after_ms; /* open buckets that end before this can wait; NO_TIME for none */
+    bool drop_gone;
+} RoundScope;
+
+/* Lists the pages (of PageId) that need publishing as of `heads`, and sets `*more` if there are
+ * more than one round takes. */
+bool closing_survey(Pipeline *pipeline, const Heads *heads, RoundScope scope, GArray *pages,
+                    bool *more, GError **error);
+
+/* Surveys and publishes. A page that is refused keeps its marks for the next round. */
+bool closing_round(Pipeline *pipeline, const Heads *heads, RoundScope scope, bool *more,
+                   GError **error);

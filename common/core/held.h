@@ -1,0 +1,53 @@
+/* A record as it arrived, and one that waits for a person. */
+#pragma once
+
+#include "common/core/wire.h"
+
+/* A record's place in its partition. */
+typedef struct {
+    int64_t offset;
+    int64_t index; /* within the message */
+} Position;
+
+int position_compare(const Position *a, const Position *b);
+
+typedef struct {
+    Position position;
+    const LedgerId *id; /* all empty for a message that could not be read */
+    const Record *record;
+    int64_t arrived_ms;
+    int64_t booked_ms; /* its business time, or its arrival if that cannot be believed */
+    bool backfill;
+} Arrival;
+
+typedef enum {
+    REASON_CONFLICT,      /* its seq has other content */
+    REASON_RIVAL_VERSION, /* its version has other content; people see this as a conflict too */
+    REASON_TOO_OLD,
+    REASON_UNKNOWN_ORDER,
+    REASON_MISROUTED,
+    REASON_AMOUNT_UNIT, /* a whole JSON message, until amount_unit is set */
+    REASON_REJECTED,    /* not held, only listed */
+    REASON_COUNT,
+} Reason;
+
+const char *reason_name(Reason reason);
+const char *reason_meaning(Reason reason);
+
+typedef struct {
+    Arrival arrival; /* points at the next two */
+    LedgerId id;
+    Record record;
+    Reason reason;
+    Text message; /* for REASON_AMOUNT_UNIT */
+    Text stored;  /* all of the above as bytes, which it borrows from */
+} Held;
+
+/* Both copy what they are given, into one block for g_free. */
+Held *held_new(const Arrival *arrival, Reason reason, Text message);
+Held *held_from_stored(Text stored);
+
+enum { HELD_ID_SIZE = 64 };
+
+/* "3-1042-0": partition, offset, index. */
+const char *held_id(int partition, Position position, char buffer[HELD_ID_SIZE]);

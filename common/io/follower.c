@@ -1,0 +1,209 @@
+#include "common/io/follower.h"
+
+#include "common/io/kafka_group.h"
+#include "common/io/log.h"
+#include "common/io/process.h"
+
+enum {
+    MESSAGES_PER_TURN = 20000,
+    BEHIND_MESSAGES = 50,     /* more than this waiting is a backlog */
+    BATCH_EVERY_MS = 100,     /* when keeping up */
+    BACKLOG_BATCH_MS = 1000,  /* Redis works per batch, so a backlog clears sooner in long ones */
+    IDLE_CHECK_MS = 1000,     /* has the stored offset moved? */
+    GROUP_COMMIT_MS = 1000,
+    REST_MS = 25,
+};
+
+typedef struct {
+    void *state;         /* NULL unless it is open */
+    int64_t next_offset; /* to read */
+    int64_t settled_ms;  /* when it last was */
+    bool blocked;        /* it must settle before it takes more */
+} Claim;
+
+struct Follower {
+    const Site *site;
+    const FollowerWork *work;
+    void *role;
+    KafkaReader *reader;
+    KafkaGroup *group; /* NULL on the built-in broker */
+    int partitions;
+    Claim *claims;
+    int64_t *offsets; /* stored */
+    int64_t rebalances;
+    int64_t committed_ms;
+    int starving; /* a partition that had messages waiting and got none in this step, or -1 */
+    bool busy;    /* this step has read something */
+};
+
+Follower *follower_new(const Site *site, const char *role_name, const char *topic, int partitions,
+                       const FollowerWork *work, void *role, GError **error) {
+    g_autoptr(KafkaReader) reader = kafka_reader_new(site, topic, error);
+    g_autofree char *group_name = g_strconcat(site->name, ".", role_name, NULL);
+    KafkaGroup *group = NULL;
+    if (!reader || (!site->embedded && !(group = kafka_group_join(site, group_name, topic, error)))) {
+        return NULL;
+    }
+    Follower *follower = g_new(Follower, 1);
+    *follower = (Follower){site, work, role, g_steal_pointer(&reader), group, partitions,
+                           g_new0(Claim, (gsize)partitions), g_new(int64_t, (gsize)partitions)};
+    for (int i = 0; i < partitions; i++) {
+        follower->offsets[i] = -1;
+    }
+    return follower;
+}
+
+static void release(Follower *follower, int partition) {
+    Claim *claim = &follower->claims[partition];
+    if (claim->state) {
+        follower->work->close(claim->state);
+        kafka_reader_stop(follower->reader, partition);
+        *claim = (Claim){0};
+        follower->offsets[partition] = -1;
+    }
+}
+
+static bool has_batch(const Follower *follower, int partition) {
+    const Claim *claim = &follower->claims[partition];
+    return claim->state && claim->next_offset > follower->offsets[partition];
+}
+
+static bool settle(Follower *follower, int partition, bool behind, GError **error) {
+    Claim *claim = &follower->claims[partition];
+    g_autoptr(GError) cause = NULL;
+    if (follower->work->settle(claim->state, behind, &follower->offsets[partition], &cause)) {
+        claim->settled_ms = clock_elapsed_ms();
+        claim->blocked = claim->blocked && has_batch(follower, partition);
+        return true;
+    }
+    if (error_is(cause, ERROR_STALE)) {
+        log_info("%s; reloading partition %d", cause->message, partition);
+        release(follower, partition);
+        follower->busy = true;
+        return true;
+    }
+    claim->blocked = true;
+    return fail_with(error, &cause);
+}
+
+static bool settle_all(Follower *follower, GError **error) {
+    for (int i = 0; i < follower->partitions; i++) {
+        if (has_batch(follower, i) && !settle(follower, i, false, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void follower_free(Follower *follower) {
+    if (follower->group) {
+        settle_all(follower, NULL); /* what is not stored is simply read again */
+        kafka_group_commit(follower->group, follower->offsets, follower->partitions);
+        kafka_group_free(follower->group);
+    }
+    for (int i = 0; i < follower->partitions; i++) {
+        release(follower, i);
+    }
+    kafka_reader_free(follower->reader);
+    g_free(follower->claims);
+    g_free(follower->offsets);
+    g_free(follower);
+}
+
+static bool read_some(Follower *follower, int partition, GError **error) {
+    Claim *claim = &follower->claims[partition];
+    for (int taken = 0; taken < MESSAGES_PER_TURN && !claim->blocked; taken++) {
+        KafkaMessage message;
+        KafkaRead read = kafka_read(follower->reader, partition, 0, &message, error);
+        if (read == KAFKA_MESSAGE) {
+            claim->blocked = !follower->work->take(claim->state, &message);
+            claim->next_offset = message.offset + 1;
+            follower->busy = true;
+        } else if (read != KAFKA_END) {
+            return read != KAFKA_FAILED;
+        }
+    }
+    return true;
+}
+
+static bool work_on(Follower *follower, int partition, GError **error) {
+    Claim *claim = &follower->claims[partition];
+    if (!claim->state) {
+        g_autoptr(GError) cause = NULL;
+        claim->state = follower->work->open(follower->role, partition, &claim->next_offset, &cause);
+        if (!claim->state) { /* stale: its last owner was still writing */
+            return error_is(cause, ERROR_STALE) || fail_with(error, &cause);
+        }
+        follower->offsets[partition] = claim->next_offset;
+        claim->settled_ms = clock_elapsed_ms();
+        kafka_reader_start(follower->reader, partition, claim->next_offset);
+    }
+    if (!read_some(follower, partition, error)) {
+        return false;
+    }
+    int64_t waiting = kafka_reader_known_end(follower->reader, partition) - claim->next_offset;
+    bool behind = waiting > (follower->group ? BEHIND_MESSAGES : 0);
+    follower->starving = behind && !claim->blocked ? partition : follower->starving;
+    int64_t every_ms = !has_batch(follower, partition) ? IDLE_CHECK_MS
+                       : behind                        ? BACKLOG_BATCH_MS
+                       : follower->group               ? BATCH_EVERY_MS
+                                                       : 0;
+    bool due = claim->blocked || clock_elapsed_ms() - claim->settled_ms >= every_ms;
+    return !due || settle(follower, partition, behind, error);
+}
+
+/* Follows a change of assignment. A partition that stays keeps its state. */
+static void follow_group(Follower *follower) {
+    if (follower->rebalances == kafka_group_rebalances(follower->group)) {
+        return;
+    }
+    follower->rebalances = kafka_group_rebalances(follower->group);
+    g_autoptr(GString) owned = g_string_new(NULL);
+    for (int i = 0; i < follower->partitions; i++) {
+        if (kafka_group_owns(follower->group, i)) {
+            g_string_append_printf(owned, " %d", i);
+        } else {
+            release(follower, i);
+        }
+    }
+    log_info("assigned partitions:%s", owned->len ? owned->str : " none");
+}
+
+bool follower_step(void *follower, int64_t *rest_ms, GError **error) {
+    Follower *self = follower;
+    *rest_ms = REST_MS;
+    if (self->group) {
+        if (!kafka_group_poll(self->group, error)) {
+            return false;
+        }
+        if (!kafka_group_is_settled(self->group)) {
+            return settle_all(self, error);
+        }
+        follow_group(self);
+    }
+    self->busy = false;
+    self->starving = -1;
+    for (int i = 0; i < self->partitions && !stop_requested(); i++) {
+        if ((!self->group || kafka_group_owns(self->group, i)) && !work_on(self, i, error)) {
+            return false;
+        }
+    }
+    if (self->group && clock_elapsed_ms() - self->committed_ms >= GROUP_COMMIT_MS) {
+        self->committed_ms = clock_elapsed_ms();
+        kafka_group_commit(self->group, self->offsets, self->partitions);
+    }
+    if (!kafka_reader_check(self->reader, error)) {
+        return false;
+    }
+    if (self->starving >= 0) {
+        *rest_ms = self->busy ? 0 : 1;
+        if (!self->busy) {
+            kafka_reader_nudge(self->reader, self->starving);
+        }
+    }
+    return true;
+}
+
+int64_t follower_offset(const Follower *follower, int partition) {
+    return follower->offsets[partition];
+}

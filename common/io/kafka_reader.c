@@ -1,0 +1,153 @@
+#include "common/io/kafka_reader.h"
+
+#include "common/io/kafka_client.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    rd_kafka_queue_t *queue; /* NULL while stopped */
+    int64_t next_offset;
+} Fetch;
+
+struct KafkaReader {
+    KafkaClient client;
+    const char *topic_name;
+    rd_kafka_topic_t *topic;
+    rd_kafka_message_t *last;
+    Fetch fetches[MAX_PARTITIONS];
+};
+
+KafkaReader *kafka_reader_new(const Site *site, const char *topic, GError **error) {
+    g_autoptr(KafkaReader) reader = g_new0(KafkaReader, 1);
+    const char *const properties[] = {
+        "auto.offset.reset", "error", /* the default would jump to the end in silence */
+        "auto.commit.enable", "false",
+        "enable.auto.offset.store", "false",
+        "enable.partition.eof", "true",
+        "fetch.wait.max.ms", site->embedded ? "2" : "100",
+        "fetch.error.backoff.ms", "100",
+        "fetch.message.max.bytes", site->embedded ? "1048576" : "262144",
+        "queued.min.messages", site->embedded ? "1000000" : "5000",
+        "queued.max.messages.kbytes", site->embedded ? "65536" : "1024",
+        "socket.timeout.ms", site->embedded ? "300000" : "10000",
+        NULL};
+    if (!kafka_client_open(&reader->client, site, RD_KAFKA_CONSUMER, rd_kafka_conf_new(), properties,
+                           error)) {
+        return NULL;
+    }
+    reader->topic_name = topic;
+    reader->topic = rd_kafka_topic_new(reader->client.handle, topic, NULL);
+    return g_steal_pointer(&reader);
+}
+
+void kafka_reader_free(KafkaReader *reader) {
+    for (int partition = 0; partition < MAX_PARTITIONS; partition++) {
+        kafka_reader_stop(reader, partition);
+    }
+    g_clear_pointer(&reader->topic, rd_kafka_topic_destroy);
+    kafka_client_close(&reader->client);
+    g_free(reader);
+}
+
+void kafka_reader_start(KafkaReader *reader, int partition, int64_t offset) {
+    kafka_reader_stop(reader, partition);
+    Fetch *fetch = &reader->fetches[partition];
+    *fetch = (Fetch){rd_kafka_queue_new(reader->client.handle), offset};
+    rd_kafka_consume_start_queue(reader->topic, partition, offset, fetch->queue);
+}
+
+void kafka_reader_stop(KafkaReader *reader, int partition) {
+    g_clear_pointer(&reader->last, rd_kafka_message_destroy);
+    if (reader->fetches[partition].queue) {
+        rd_kafka_consume_stop(reader->topic, partition);
+        g_clear_pointer(&reader->fetches[partition].queue, rd_kafka_queue_destroy);
+    }
+}
+
+static KafkaRead fail_out_of_range(KafkaReader *reader, int partition, GError **error) {
+    int64_t first = 0;
+    int64_t end = 0;
+    int64_t wanted = reader->fetches[partition].next_offset;
+    kafka_reader_start(reader, partition, wanted); /* to hear it again, if it is still so */
+    if (!kafka_reader_bounds(reader, partition, &first, &end, error)) {
+        return KAFKA_FAILED;
+    }
+    if (wanted >= first && wanted <= end) {
+        return KAFKA_NOTHING_YET; /* a new leader had not caught up */
+    }
+    (void)fail(error, ERROR_BROKEN,
+               "the log no longer has offset %" PRId64 " of %s partition %d (it holds %" PRId64
+               " to %" PRId64 "): restore a copy of Redis that the log still reaches, or run "
+               "`tillmark rebuild` into an empty one",
+               wanted, reader->topic_name, partition, first, end);
+    return KAFKA_FAILED;
+}
+
+KafkaRead kafka_read(KafkaReader *reader, int partition, int wait_ms, KafkaMessage *message,
+                     GError **error) {
+    Fetch *fetch = &reader->fetches[partition];
+    g_clear_pointer(&reader->last, rd_kafka_message_destroy);
+    const rd_kafka_message_t *got = reader->last = rd_kafka_consume_queue(fetch->queue, wait_ms);
+    if (!got) {
+        return KAFKA_NOTHING_YET;
+    }
+    if (got->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+        return KAFKA_END;
+    }
+    if (got->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
+        return fail_out_of_range(reader, partition, error);
+    }
+    if (got->err) {
+        kafka_fail(&reader->client, got->err, reader->topic_name, error);
+        kafka_reader_start(reader, partition, fetch->next_offset); /* it may have skipped a batch */
+        return KAFKA_FAILED;
+    }
+    *message = (KafkaMessage){got->offset, rd_kafka_message_timestamp(got, NULL),
+                              {got->payload, got->len}};
+    fetch->next_offset = got->offset + 1;
+    return KAFKA_MESSAGE;
+}
+
+int64_t kafka_reader_known_end(KafkaReader *reader, int partition) {
+    int64_t first = 0;
+    int64_t end = -1;
+    rd_kafka_get_watermark_offsets(reader->client.handle, reader->topic_name, partition, &first, &end);
+    return MAX(end, -1);
+}
+
+static bool fail_asking(KafkaReader *reader, rd_kafka_resp_err_t code, GError **error) {
+    rd_kafka_poll(reader->client.handle, 0); /* to learn the cause */
+    return kafka_fail(&reader->client, code, reader->topic_name, error);
+}
+
+bool kafka_reader_bounds(KafkaReader *reader, int partition, int64_t *first, int64_t *end,
+                         GError **error) {
+    rd_kafka_resp_err_t code = rd_kafka_query_watermark_offsets(
+        reader->client.handle, reader->topic_name, partition, first, end, KAFKA_WAIT_MS);
+    return !code || fail_asking(reader, code, error);
+}
+
+bool kafka_reader_offset_at(KafkaReader *reader, int partition, int64_t at_ms, int64_t *offset,
+                            GError **error) {
+    g_autoptr(rd_kafka_topic_partition_list_t) list = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(list, reader->topic_name, partition)->offset = MAX(at_ms, 0);
+    rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(reader->client.handle, list, KAFKA_WAIT_MS);
+    code = code ? code : list->elems[0].err;
+    *offset = MAX(list->elems[0].offset, -1);
+    return !code || fail_asking(reader, code, error);
+}
+
+/* Before 2.2, a fetcher whose queues were full sleeps for a second, however soon they empty. Any
+ * request to its broker wakes it. */
+void kafka_reader_nudge(KafkaReader *reader, int partition) {
+    int64_t first = 0;
+    int64_t end = 0;
+    if (!reader->client.site->embedded) {
+        kafka_reader_bounds(reader, partition, &first, &end, NULL);
+    }
+}
+
+bool kafka_reader_check(KafkaReader *reader, GError **error) {
+    rd_kafka_poll(reader->client.handle, 0);
+    return kafka_client_check(&reader->client, error);
+}

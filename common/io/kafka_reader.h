@@ -1,0 +1,48 @@
+/* Reads partitions of one topic from given offsets. It belongs to no group: kafka_group.h says
+ * which partitions are ours, and Redis says where each one stands. */
+#pragma once
+
+#include "common/io/site.h"
+
+typedef struct KafkaReader KafkaReader;
+
+typedef struct {
+    int64_t offset;
+    int64_t log_ms;
+    Text value; /* lasts until the next read */
+} KafkaMessage;
+
+typedef enum {
+    KAFKA_MESSAGE,
+    KAFKA_NOTHING_YET,
+    KAFKA_END, /* all that the partition holds has been read */
+    KAFKA_FAILED,
+} KafkaRead;
+
+KafkaReader *kafka_reader_new(const Site *site, const char *topic, GError **error);
+void kafka_reader_free(KafkaReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KafkaReader, kafka_reader_free)
+
+/* Starts fetching, or starts again elsewhere. */
+void kafka_reader_start(KafkaReader *reader, int partition, int64_t offset);
+void kafka_reader_stop(KafkaReader *reader, int partition);
+
+/* Fails as broken if the log does not have the offset. */
+KafkaRead kafka_read(KafkaReader *reader, int partition, int wait_ms, KafkaMessage *message,
+                     GError **error);
+
+/* The partition's end as of the last fetch, or -1. */
+int64_t kafka_reader_known_end(KafkaReader *reader, int partition);
+
+/* Asks for the first offset that a partition still has, and the next that it will give out. */
+bool kafka_reader_bounds(KafkaReader *reader, int partition, int64_t *first, int64_t *end,
+                         GError **error);
+/* Asks for the first offset with a log time at or after `at_ms`; -1 if there is none. */
+bool kafka_reader_offset_at(KafkaReader *reader, int partition, int64_t at_ms, int64_t *offset,
+                            GError **error);
+
+/* Call it when messages are known to wait in the log and none has come. */
+void kafka_reader_nudge(KafkaReader *reader, int partition);
+
+/* Fails while every broker is known to be away. */
+bool kafka_reader_check(KafkaReader *reader, GError **error);

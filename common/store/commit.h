@@ -1,0 +1,44 @@
+/* The one write by which a partition's owner makes a batch count, and the reads that give the
+ * state back. consumer/owner.c explains the protocol. */
+#pragma once
+
+#include "common/core/page.h"
+#include "common/store/head.h"
+
+typedef struct Commit Commit;
+
+/* A batch that follows the commit named in `from` and ends at `to`, whose token it sets. */
+Commit *commit_new(Pipeline *pipeline, int partition, const Head *from, Head *to);
+void commit_free(Commit *commit);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Commit, commit_free)
+
+/* A partition has tables and lists, each named by a string constant. An empty value removes the
+ * field. No field may be put twice with different values. */
+void commit_put(Commit *commit, const char *table, Text field, Text value);
+void commit_append(Commit *commit, const char *list, Text value);
+void commit_drop_oldest(Commit *commit, const char *list, int64_t count);
+
+/* Replaces the partition's part of a page. `new_end_ms` is the earliest end among its new rows,
+ * or INT64_MAX; `end_ms` is the latest among those changed. */
+void commit_part(Commit *commit, PageId page, Text part, int64_t new_end_ms, int64_t end_ms);
+void commit_last_upload(Commit *commit, Text store_id, int64_t at_ms);
+
+/* Stale if the stored head is no longer the one that the batch began at. After any other failure
+ * it is safe to try again. */
+bool commit_apply(Commit *commit, GError **error);
+
+/* The partition's parts of `pages` (of PageId), in that order, as of the commit named in `from`;
+ * else stale. */
+Reply *commit_read_parts(Pipeline *pipeline, int partition, const Head *from, const GArray *pages,
+                         GError **error);
+
+bool commit_read_head(Pipeline *pipeline, int partition, Head *head, GError **error);
+/* Stale unless the stored head is still `head`. */
+bool commit_check_head(Pipeline *pipeline, int partition, const Head *head, GError **error);
+
+/* Returns false for a member that is damaged. A list's members have no field. */
+typedef bool StateVisitor(void *context, Text field, Text value);
+bool commit_read_table(Pipeline *pipeline, int partition, const char *table, StateVisitor *visit,
+                       void *context, GError **error);
+bool commit_read_list(Pipeline *pipeline, int partition, const char *list, StateVisitor *visit,
+                      void *context, GError **error);

@@ -1,0 +1,251 @@
+#include "common/store/publish.h"
+
+#include "common/store/pages_read.lua.h"
+#include "common/store/publish.lua.h"
+#include "common/store/watermark.lua.h"
+
+#include <inttypes.h>
+
+struct Publication {
+    Pipeline *pipeline;
+    Heads heads;
+    GArray *pages;
+    Args plans; /* the script's arguments for each page */
+};
+
+/* The writes of one page, while it is planned. */
+typedef struct {
+    PageId page;
+    GString *key;
+    size_t key_stem;
+    Args writes;
+    Args removals;
+    Args changes;
+} PageWrites;
+
+static char *bookmark_text(const char *token, int64_t offset) {
+    return g_strdup_printf("%s %" PRId64, token, offset);
+}
+
+bool bookmark_read(Pipeline *pipeline, int partition, Bookmark *bookmark, GError **error) {
+    g_autofree char *key = pipeline_key(pipeline, "corrected");
+    g_autofree char *field = g_strdup_printf("%d", partition);
+    g_autoptr(Reply) reply = redis_command(pipeline->redis, error, "HGET", key, field, NULL);
+    if (!reply) {
+        return false;
+    }
+    char *space = reply_text(reply).length ? strchr(reply->str, ' ') : NULL;
+    if (!space || !text_to_int(text_of(space + 1), &bookmark->offset)) {
+        return fail_state_missing(pipeline, error);
+    }
+    *space = '\0';
+    g_strlcpy(bookmark->token, reply->str, TOKEN_SIZE);
+    bookmark->partition = partition;
+    return true;
+}
+
+static void write_bucket(void *context, const Row *row, const Row *before) {
+    PageWrites *page = context;
+    bucket_key_end(g_string_truncate(page->key, page->key_stem), (row ? row : before)->store_id);
+    Text key = text_of_buffer(page->key);
+    if (!row) {
+        args_add(&page->removals, key);
+        return;
+    }
+    Wide figures[PUBLIC_DAY_FIGURES];
+    figures_public(&row->figures, figures);
+    args_add(&page->writes, key);
+    args_add_int(&page->writes, row->revision);
+    args_add_int(&page->writes, row->span.start_ms);
+    args_add_int(&page->writes, row->span.end_ms);
+    for (int i = 0; i < (page->page.grain == GRAIN_DAY ? PUBLIC_DAY_FIGURES : PUBLIC_FIGURES); i++) {
+        args_add_int(&page->writes, figures[i]);
+    }
+    if (before && before->revision > 0) {
+        args_add(&page->changes, key);
+        args_add_int(&page->changes, row->revision);
+        args_add_int(&page->changes, figures_net_minor(&before->figures));
+        args_add_int(&page->changes, figures_net_minor(&row->figures));
+    }
+}
+
+static void add_counted(Args *args, Args *run) {
+    args_add_int(args, run->count);
+    args_add_all(args, run);
+    args_clear(run);
+}
+
+static void plan_page(Publication *publication, PublishMode mode, PageId page, const Reply *stored) {
+    g_autofree Text *parts = g_new(Text, stored->elements / 2 + 1);
+    const Heads *heads = &publication->heads;
+    PageInput input = {page, mode, heads->watermark_ms, heads->gone_ms[page.grain], parts};
+    Text stamp = {0};
+    Text writer = {0};
+    for (size_t i = 0; i + 1 < stored->elements; i += 2) {
+        Text field = reply_text(stored->element[i]);
+        Text *place = text_is(field, "stamp")       ? &stamp
+                      : text_is(field, "writer")    ? &writer
+                      : text_is(field, "published") ? &input.published
+                                                    : &parts[input.part_count++];
+        *place = reply_text(stored->element[i + 1]);
+    }
+    g_autoptr(GString) key = g_string_new(NULL);
+    g_autoptr(GString) published = g_string_new(NULL);
+    bucket_key_begin(key, publication->pipeline->site->key_prefix, page);
+    PageWrites writes = {page, key, key->len};
+    PagePlan plan = page_plan(&input, published, write_bucket, &writes);
+
+    char name[PAGE_NAME_SIZE];
+    Args *args = &publication->plans;
+    args_add(args, page_name(page, name));
+    args_add(args, stamp);
+    args_add(args, writer);
+    args_add_int(args, plan.earliest_ms);
+    if (plan.next_due_ms == INT64_MAX) {
+        args_add_string(args, plan.empty ? "drop" : "");
+    } else {
+        args_add_int(args, plan.next_due_ms);
+    }
+    args_add(args, text_of_buffer(published));
+    add_counted(args, &writes.writes);
+    add_counted(args, &writes.removals);
+    add_counted(args, &writes.changes);
+}
+
+Publication *publication_read(Pipeline *pipeline, PublishMode mode, const PageId *pages,
+                              size_t count, GError **error) {
+    g_auto(Args) names = {0};
+    for (size_t i = 0; i < count; i++) {
+        char name[PAGE_NAME_SIZE];
+        args_add(&names, page_name(pages[i], name));
+    }
+    g_autoptr(Reply) reply =
+        redis_script(pipeline->redis, pages_read_lua, pipeline->site->key_prefix, &names, error);
+    g_autoptr(Publication) publication = g_new(Publication, 1);
+    *publication = (Publication){pipeline, .pages = g_array_new(FALSE, FALSE, sizeof(PageId))};
+    if (!reply || !heads_from_reply(pipeline, reply->element[0], &publication->heads, error)) {
+        return NULL;
+    }
+    g_array_append_vals(publication->pages, pages, (guint)count);
+    for (size_t i = 0; i < count; i++) {
+        plan_page(publication, mode, pages[i], reply->element[i + 1]);
+    }
+    return g_steal_pointer(&publication);
+}
+
+void publication_free(Publication *publication) {
+    heads_clear(&publication->heads);
+    g_array_unref(publication->pages);
+    args_clear(&publication->plans);
+    g_free(publication);
+}
+
+const Heads *publication_heads(const Publication *publication) {
+    return &publication->heads;
+}
+
+static void add_bookmark(Args *args, const Bookmark *bookmark, const char *token,
+                         int64_t next_offset) {
+    if (!bookmark) {
+        for (int i = 0; i < 4; i++) {
+            args_add_string(args, "");
+        }
+        return;
+    }
+    g_autofree char *now = bookmark_text(bookmark->token, bookmark->offset);
+    g_autofree char *renamed = bookmark_text(token, bookmark->offset);
+    g_autofree char *moved = bookmark_text(token, next_offset);
+    args_add_int(args, bookmark->partition);
+    args_add_string(args, now);
+    args_add_string(args, renamed);
+    args_add_string(args, moved);
+}
+
+bool publication_write(Publication *publication, Bookmark *bookmark, int64_t next_offset,
+                       GArray *refused, GError **error) {
+    char token[TOKEN_SIZE];
+    token_new(token);
+    g_auto(Args) args = {0};
+    args_add_string(&args, token);
+    add_bookmark(&args, bookmark, token, next_offset);
+    args_add_int(&args, publication->heads.each->len);
+    for (int i = 0; i < (int)publication->heads.each->len; i++) {
+        args_add_int(&args, heads_at(&publication->heads, i)->offset);
+    }
+    args_add_all(&args, &publication->plans);
+    Pipeline *pipeline = publication->pipeline;
+    g_autoptr(Reply) reply =
+        redis_script(pipeline->redis, publish_lua, pipeline->site->key_prefix, &args, error);
+    if (!reply) {
+        return false;
+    }
+    if (reply->type != REDIS_REPLY_ARRAY) {
+        return fail(error, ERROR_STALE, "a stored offset has moved");
+    }
+    for (size_t i = 0; i < reply->elements; i++) {
+        g_array_append_val(refused,
+                           g_array_index(publication->pages, PageId, reply->element[i]->integer));
+    }
+    if (bookmark) {
+        memcpy(bookmark->token, token, TOKEN_SIZE);
+        bookmark->offset = reply->elements == 0 ? next_offset : bookmark->offset;
+    }
+    return true;
+}
+
+static bool pages_scored(Pipeline *pipeline, const char *set, Span scores, int limit, GArray *pages,
+                         GError **error) {
+    g_autofree char *key = pipeline_key(pipeline, "%s", set);
+    g_auto(Args) args = {0};
+    args_add_string(&args, "ZRANGEBYSCORE");
+    args_add_string(&args, key);
+    args_add_int(&args, scores.start_ms);
+    args_add_int(&args, (Wide)scores.end_ms - 1);
+    args_add_string(&args, "LIMIT");
+    args_add_int(&args, 0);
+    args_add_int(&args, limit);
+    g_autoptr(Reply) reply = redis_call(pipeline->redis, &args, error);
+    for (size_t i = 0; reply && i < reply->elements; i++) {
+        PageId page;
+        if (page_parse(reply_text(reply->element[i]), &page)) {
+            g_array_append_val(pages, page);
+        }
+    }
+    return reply != NULL;
+}
+
+bool pages_due(Pipeline *pipeline, int64_t watermark_ms, int limit, GArray *pages, GError **error) {
+    return pages_scored(pipeline, "unclosed", (Span){NO_TIME, watermark_ms + 1}, limit, pages, error);
+}
+
+bool pages_changed(Pipeline *pipeline, int64_t ending_after_ms, int limit, GArray *pages,
+                   GError **error) {
+    return pages_scored(pipeline, "changed", (Span){ending_after_ms + 1, INT64_MAX}, limit, pages,
+                        error);
+}
+
+bool pages_within(Pipeline *pipeline, Grain grain, Span starts, int limit, GArray *pages,
+                  GError **error) {
+    g_autofree char *set = g_strconcat("pages:", GRAIN_NAMES[grain], NULL);
+    return pages_scored(pipeline, set, starts, limit, pages, error);
+}
+
+bool publish_watermark(Pipeline *pipeline, int64_t watermark_ms, GError **error) {
+    g_auto(Args) args = {0};
+    args_add_int(&args, watermark_ms);
+    g_autoptr(Reply) reply =
+        redis_script(pipeline->redis, watermark_lua, pipeline->site->key_prefix, &args, error);
+    return reply != NULL;
+}
+
+void pages_sort_unique(GArray *pages) {
+    g_array_sort(pages, (GCompareFunc)page_compare);
+    guint kept = 0;
+    for (guint i = 0; i < pages->len; i++) {
+        PageId page = g_array_index(pages, PageId, i);
+        if (kept == 0 || page_compare(&g_array_index(pages, PageId, kept - 1), &page) != 0) {
+            g_array_index(pages, PageId, kept++) = page;
+        }
+    }
+    g_array_set_size(pages, kept);
+}

@@ -1,0 +1,52 @@
+/* Publishing, for aggregators and correctors alike, in two steps that others may come between.
+ *
+ * The read takes the parts, offsets and watermarks at one moment, which also decides what may
+ * close and what is gone. The write then refuses
+ *   - everything, if any partition's stored offset is below the one read: Redis has gone back;
+ *   - a page that somebody has published since, so older parts never replace newer ones;
+ *   - a page with a bucket that has passed its retention since.
+ * It clears a page's marks only if no part has been written since the read. */
+#pragma once
+
+#include "common/core/page_plan.h"
+#include "common/store/head.h"
+
+enum { PAGES_PER_PUBLISH = 64 };
+
+/* A corrector's place in one partition of the corrections topic. Every write renames it, so a
+ * batch that takes several writes notices if Redis has lost an earlier one. */
+typedef struct {
+    int partition;
+    int64_t offset;
+    char token[TOKEN_SIZE];
+} Bookmark;
+
+bool bookmark_read(Pipeline *pipeline, int partition, Bookmark *bookmark, GError **error);
+
+typedef struct Publication Publication;
+
+Publication *publication_read(Pipeline *pipeline, PublishMode mode, const PageId *pages,
+                              size_t count, GError **error);
+void publication_free(Publication *publication);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Publication, publication_free)
+
+const Heads *publication_heads(const Publication *publication);
+
+/* Appends the pages refused to `refused` (of PageId). With a `bookmark` the write is stale unless
+ * that is still the stored one; it moves to `next_offset` if no page is refused. */
+bool publication_write(Publication *publication, Bookmark *bookmark, int64_t next_offset,
+                       GArray *refused, GError **error);
+
+/* Each appends up to `limit` pages (of PageId), the earliest first. */
+bool pages_due(Pipeline *pipeline, int64_t watermark_ms, int limit, GArray *pages, GError **error);
+bool pages_changed(Pipeline *pipeline, int64_t ending_after_ms, int limit, GArray *pages,
+                   GError **error);
+/* Those of a grain whose own start lies in `starts`. A `limit` of -1 is none. */
+bool pages_within(Pipeline *pipeline, Grain grain, Span starts, int limit, GArray *pages,
+                  GError **error);
+
+/* Raises NAME:watermark, though never above what the stored heads allow. */
+bool publish_watermark(Pipeline *pipeline, int64_t watermark_ms, GError **error);
+
+/* Sorts pages and drops the repeats. */
+void pages_sort_unique(GArray *pages);

@@ -1,0 +1,93 @@
+-- Overwrites buckets, on the conditions that publish.h lists. Returns the numbers of the pages
+-- refused, or 0 if nothing was written.
+-- Arguments: prefix, this write's token, the corrector's partition or '', its bookmark now, after
+-- a refusal, and after success; the offsets read, counted; then the pages to the end.
+local prefix, token, corrector = ARGV[1], ARGV[2], ARGV[3]
+local private = prefix .. ':private:'
+local call = redis.call
+if corrector ~= '' and call('HGET', private .. 'corrected', corrector) ~= ARGV[4] then
+    return 0
+end
+
+local gone = {m = -math.huge, h = -math.huge, d = -math.huge}
+local heads = call('HGETALL', private .. 'heads')
+if #heads ~= 2 * ARGV[7] then
+    return 0
+end
+for i = 1, #heads, 2 do
+    local offset, minute, hour, day = string.match(heads[i + 1], '%S+ (%S+) (%S+) (%S+) (%S+)')
+    if tonumber(offset) < tonumber(ARGV[8 + heads[i]]) then
+        return 0
+    end
+    gone.m, gone.h, gone.d = math.max(gone.m, minute), math.max(gone.h, hour), math.max(gone.d, day)
+end
+
+local A = ARGV
+
+-- A bucket's arguments: key, revision, start, end, ten figures, and a day's two more.
+local function write(i, is_day)
+    local state = A[i + 1] == '0' and 'open' or 'closed'
+    local result = redis.pcall('HSET', A[i], 'state', state, 'revision', A[i + 1],
+        'start_ms', A[i + 2], 'end_ms', A[i + 3], 'sales_count', A[i + 4], 'sales_minor', A[i + 5],
+        'refund_count', A[i + 6], 'refund_minor', A[i + 7], 'net_minor', A[i + 8],
+        'cash_minor', A[i + 9], 'credit_minor', A[i + 10], 'prepaid_minor', A[i + 11],
+        'online_minor', A[i + 12], 'other_minor', A[i + 13])
+    if type(result) == 'table' then
+        return false
+    end
+    return not is_day or call('HSET', A[i], 'held_count', A[i + 14], 'held_minor', A[i + 15])
+end
+
+-- A page's arguments: name, the stamp and writer read, the earliest end written, when it is next
+-- due ('' never, 'drop' if it is empty), its new rows, and three counted runs: buckets to write,
+-- keys to remove, and corrections to announce.
+local indexes = {m = 'pages:minute', h = 'pages:hour', d = 'pages:day'}
+local refused = {}
+local at, last, number = 8 + A[7], #A, 0
+while at <= last do
+    local name, due = A[at], A[at + 4]
+    local grain, key = string.sub(name, 1, 1), private .. 'page:' .. name
+    local writes = at + 6
+    local removals = writes + A[writes] + 1
+    local changes = removals + A[removals] + 1
+    local next_page = changes + A[changes] + 1
+    local stored = call('HMGET', key, 'stamp', 'writer')
+    if (stored[1] or '') ~= A[at + 1] or tonumber(A[at + 3]) <= gone[grain] then
+        refused[#refused + 1] = number
+    else
+        if stored[2] then
+            call('HSET', key, 'stamp', token, 'published', A[at + 5])
+        end
+        for i = writes + 1, removals - 1, grain == 'd' and 16 or 14 do
+            if not write(i, grain == 'd') then -- somebody has put another kind of value there
+                call('DEL', A[i])
+                write(i, grain == 'd')
+            end
+        end
+        for i = removals + 1, changes - 1 do
+            call('DEL', A[i])
+        end
+        for i = changes + 1, next_page - 1, 4 do
+            redis.pcall('XADD', prefix .. ':changes', 'MAXLEN', '~', '100000', '*', 'key', A[i],
+                'revision', A[i + 1], 'net_before', A[i + 2], 'net_after', A[i + 3])
+        end
+        if corrector == '' and (stored[2] or '') == A[at + 2] then
+            call('ZREM', private .. 'changed', name)
+            if due == '' or due == 'drop' then
+                call('ZREM', private .. 'unclosed', name)
+            else
+                call('ZADD', private .. 'unclosed', due, name)
+            end
+            if due == 'drop' then
+                call('ZREM', private .. indexes[grain], name)
+                call('DEL', key)
+            end
+        end
+    end
+    at, number = next_page, number + 1
+end
+
+if corrector ~= '' then
+    call('HSET', private .. 'corrected', corrector, #refused > 0 and A[5] or A[6])
+end
+return refused

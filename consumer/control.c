@@ -1,0 +1,192 @@
+#include "consumer/control.h"
+
+#include "consumer/uploads.h"
+#include "consumer/versions.h"
+#include "consumer/waiting.h"
+
+/* Reads a held JSON message again, as of its own arrival. */
+static void retry_message(Partition *partition, Held *held) {
+    g_autofree Held *released = waiting_release(partition, held);
+    const Arrival *arrival = &released->arrival;
+    g_autoptr(GError) problem = NULL;
+    if (!uploads_take_json(partition, arrival->position.offset, arrival->arrived_ms,
+                           released->message, &problem)) {
+        released->record.problem = text_of(problem->message);
+        waiting_reject(partition, NULL, arrival);
+    }
+}
+
+static bool take_stores(Partition *partition, const json_t *entries, GError **error) {
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        Text id = document_text(entry, "store_id");
+        const RegisteredStore *known = rules_store(partition->rules, id);
+        g_autoptr(json_t) before = known ? rules_store_entry(known) : NULL;
+        if (json_equal(before, entry)) {
+            continue;
+        }
+        if (!rules_put_store(partition->rules, entry, error)) {
+            return false;
+        }
+        g_hash_table_add(partition->changed_stores, text_copy(id));
+    }
+    return true;
+}
+
+static void follow_calendars(Partition *partition) {
+    GHashTableIter each;
+    void *shop = NULL;
+    g_hash_table_iter_init(&each, partition->shops);
+    while (g_hash_table_iter_next(&each, NULL, &shop)) {
+        ((Shop *)shop)->calendar = rules_calendar(partition->rules, ((Shop *)shop)->id);
+    }
+}
+
+/* A pipeline rebuilt under a new prefix finds its predecessor's settings in the log. It follows
+ * them until its own come, but for the calendars, which are what a rebuild may change. */
+static bool take_settings(Partition *partition, int64_t log_ms, const json_t *body,
+                          GError **error) {
+    bool own = text_is(document_text(body, "key_prefix"), partition->key_prefix);
+    int64_t generation = own ? document_int(body, "generation", 0) : 0;
+    if (generation < partition->generation) {
+        return true;
+    }
+    uploads_sweep(partition); /* under the history that has applied until now */
+    g_autoptr(json_t) values = json_copy(json_object_get(body, "values"));
+    const char *const fixed[] = {"partitions", "partition_key", own ? NULL : "timezone",
+                                 "day_start", NULL};
+    for (const char *const *name = fixed; *name; name++) {
+        json_object_del(values, *name);
+    }
+    guint calendars = partition->rules->calendars->len;
+    partition->generation = generation;
+    partition->rules_changed = true;
+    bool valid = rules_update(partition->rules, values, error) &&
+                 (!own || take_stores(partition, json_object_get(body, "stores"), error));
+    if (partition->rules->calendars->len > calendars) {
+        partition->calendars_ms = log_ms;
+    }
+    follow_calendars(partition);
+    g_autoptr(GPtrArray) unread = waiting_with_reason(partition, REASON_AMOUNT_UNIT);
+    for (guint i = 0; partition->rules->amount_unit != UNIT_UNSET && i < unread->len; i++) {
+        retry_message(partition, unread->pdata[i]);
+    }
+    return valid;
+}
+
+static bool read_found_order(const json_t *order, FoundOrder *found) {
+    Record terms = {.seq = 1,
+                    .amount_minor = document_int(order, "amount_minor", -1),
+                    .type = (RecordType)(document_int(order, "type", 0) & 0xf),
+                    .method = (PayMethod)(document_int(order, "pay_method", 0) & 0xf),
+                    .biz_ms = document_int(order, "booked_ms", INT64_MAX),
+                    .version = document_int(order, "version", 0),
+                    .order_no = text_of("found")};
+    *found = (FoundOrder){{document_int(order, "place", 0), 0, terms.biz_ms, terms.version,
+                           terms_of(&terms)},
+                          document_int(order, "next_place", INT64_MAX),
+                          document_int(order, "as_of", 0)};
+    return !record_problem(&terms) && terms.biz_ms != NO_TIME;
+}
+
+static void accept(Partition *partition, Held *held, const json_t *decision) {
+    if (held->reason == REASON_RIVAL_VERSION || held->reason == REASON_UNKNOWN_ORDER) {
+        FoundOrder found;
+        bool is_found = read_found_order(json_object_get(decision, "order"), &found);
+        versions_accept(partition, held, is_found ? &found : NULL);
+    } else if (held->reason == REASON_AMOUNT_UNIT) {
+        retry_message(partition, held);
+    } else if (held->reason == REASON_MISROUTED) {
+        /* Whoever accepted it has sent a copy to the right partition, and that one counts. */
+        g_autofree Held *released = waiting_release(partition, held);
+        partition_conclude(partition, &released->arrival, OUTCOME_DUPLICATE);
+    } else if (held->reason != REASON_REJECTED) {
+        g_autofree Held *released = waiting_release(partition, held);
+        uploads_admit(partition, released, false);
+    }
+}
+
+static void discard(Partition *partition, Held *held) {
+    if (held->reason == REASON_RIVAL_VERSION || held->reason == REASON_UNKNOWN_ORDER) {
+        versions_discard(partition, held);
+    }
+    g_autofree Held *released = waiting_release(partition, held);
+    if (released->reason != REASON_REJECTED) {
+        partition->tally.discarded++;
+        partition_conclude(partition, &released->arrival, OUTCOME_REJECTED);
+    }
+}
+
+static bool take_decision(Partition *partition, const json_t *body, GError **error) {
+    Text action = document_text(body, "action");
+    if (!text_is(action, "accept") && !text_is(action, "discard")) {
+        return fail(error, ERROR_BAD_INPUT, "a decision's action must be accept or discard");
+    }
+    Position position = {document_int(body, "offset", -1), document_int(body, "index", 0)};
+    Held *held = waiting_find(partition, position);
+    /* A record that is now held for another reason needs another decision. */
+    if (held && document_int(body, "reason", held->reason) == held->reason) {
+        if (text_is(action, "accept")) {
+            accept(partition, held, body);
+        } else {
+            discard(partition, held);
+        }
+    }
+    return true;
+}
+
+/* The conflicts that are held were the new numbering's first records. */
+static void restart(Partition *partition, Ledger *ledger) {
+    ranges_empty(&ledger->seen);
+    ranges_empty(&ledger->filled);
+    history_restart(&ledger->history);
+    g_autoptr(GPtrArray) conflicts = waiting_with_reason(partition, REASON_CONFLICT);
+    for (guint i = 0; i < conflicts->len; i++) {
+        if (ledger_id_equal(&((Held *)conflicts->pdata[i])->id, &ledger->id)) {
+            g_autofree Held *released = waiting_release(partition, conflicts->pdata[i]);
+            uploads_admit(partition, released, true);
+        }
+    }
+}
+
+static bool take_ledger_command(Partition *partition, const json_t *body, GError **error) {
+    LedgerId id = {document_text(body, "store_id"), document_text(body, "terminal_id"),
+                   document_text(body, "ledger")};
+    Text action = document_text(body, "action");
+    Range seqs = {document_int(body, "first", 0), document_int(body, "last", 0)};
+    if (!ledger_id_check(&id, error)) {
+        return false;
+    }
+    if (rules_route(partition->rules, &id).partition != partition->number) {
+        return fail(error, ERROR_BAD_INPUT, "a ledger command is not in its terminal's partition");
+    }
+    if (text_is(action, "restart")) {
+        restart(partition, partition_ledger(partition, &id, true));
+        return true;
+    }
+    if ((!text_is(action, "start") && !text_is(action, "write_off")) || seqs.first < 1 ||
+        seqs.last < seqs.first) {
+        return fail(error, ERROR_BAD_INPUT,
+                    "a ledger command must be restart, or start or write_off with its seqs");
+    }
+    ranges_add(&partition_ledger(partition, &id, true)->filled, seqs);
+    return true;
+}
+
+bool control_take(Partition *partition, MessageKind kind, int64_t log_ms, const json_t *body,
+                  GError **error) {
+    switch (kind) {
+    case MESSAGE_TICK:
+        marks_tick(&partition->marks, partition->rules, log_ms);
+        return true;
+    case MESSAGE_SETTINGS:
+        return take_settings(partition, log_ms, body, error);
+    case MESSAGE_DECISION:
+        return take_decision(partition, body, error);
+    case MESSAGE_LEDGER:
+        return take_ledger_command(partition, body, error);
+    default:
+        return fail(error, ERROR_BAD_INPUT, "a message of kind %d does not belong in this topic",
+                    (int)kind);
+    }
+}

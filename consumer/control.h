@@ -1,0 +1,8 @@
+/* The messages that are not uploads: ticks, settings, and what people decide. */
+#pragma once
+
+#include "consumer/partition.h"
+
+/* Fails if the message makes no sense. A decision that has already been applied changes nothing. */
+bool control_take(Partition *partition, MessageKind kind, int64_t log_ms, const json_t *body,
+                  GError **error);

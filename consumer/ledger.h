@@ -1,0 +1,39 @@
+/* One numbering of one till, and rule 1: which of its records have been here before. */
+#pragma once
+
+#include "common/core/ledger_state.h"
+#include "common/core/ranges.h"
+#include "consumer/history.h"
+#include "consumer/sums.h"
+
+typedef struct {
+    LedgerId id;   /* points into `key` */
+    bool numbered; /* false for the file rows without a seq, which are a ledger apart */
+    Text key;
+    Shop *shop;
+    LedgerState state;
+    Ranges seen;
+    Ranges filled; /* not seen, yet no hole: rejected, written off, or from before it joined */
+    History history;
+    int64_t saved_entries;  /* history before this number is stored */
+    GHashTable *amended;    /* order hash to OrderNumber; NULL until there is one */
+    GHashTable *rejections; /* seq to the Held that lists it; likewise */
+    bool changed;
+} Ledger;
+
+Ledger *ledger_new(const LedgerId *id, bool numbered, Shop *shop);
+void ledger_free(Ledger *ledger);
+
+/* For a set of ledgers, in which one with only `id` and `numbered` set finds another. */
+guint ledger_hash(const void *ledger);
+gboolean ledger_equal(const void *left, const void *right);
+
+typedef enum { IDENTITY_NEW, IDENTITY_DUPLICATE, IDENTITY_CONFLICT } Identity;
+
+/* Decides about a record that has a seq, and marks a new one as seen. `clock_is_fast` says that
+ * its business time is too far ahead to be believed. */
+Identity ledger_identify(Ledger *ledger, const Record *record, uint64_t content,
+                         bool clock_is_fast);
+
+/* For GHashTables keyed by a pointer to 64 bits, of which g_int64_hash uses only half. */
+guint word_hash(const void *word);

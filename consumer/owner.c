@@ -1,0 +1,211 @@
+/* The commit path.
+ *
+ * The log is the truth, and Redis holds the result of applying a prefix of it: for each partition
+ * an offset, and all the state that the messages before it gave. One script moves both, so they
+ * never disagree. Each commit has a random token and names the one that it follows. If that is not
+ * the stored one, then another owner has written or Redis has gone back in time, and memory no
+ * longer describes what is stored: the owner is thrown away and the partition loaded again.
+ *
+ * A batch becomes durable in two steps:
+ *
+ *   1. Kafka acknowledges a correction that names the pages in which it may change a closed bucket.
+ *   2. Redis applies the commit.
+ *
+ * A crash before 1 leaves nothing. A crash between them leaves a correction for a batch that was
+ * not stored: a corrector waits until some owner has stored those offsets, and then recomputes
+ * from the parts, which does no harm however often it is done. The other order could lose a
+ * correction for good. If the reply to 2 is lost, the same commit is sent again, and the script
+ * knows its token.
+ *
+ * Parts are absolute sums, yet the owner keeps none. It reads those that the batch touches, on the
+ * same condition as the commit, and adds the batch to them. */
+#include "consumer/owner.h"
+
+#include "consumer/stored.h"
+
+enum {
+    FULL_BATCH_CHANGES = 20000,
+    FULL_BATCH_RECORDS = 250000,
+    FULL_BATCH_HELD = 20000,
+    PAGES_PER_CORRECTION = 20000,
+};
+
+struct Owner {
+    Pipeline *pipeline;
+    Partition *partition;
+    GArray *chunks;
+    Head head;
+    int64_t next_offset;
+
+    /* Once the batch has ended. */
+    const GPtrArray *changes;
+    GPtrArray *corrections;
+    Commit *commit;
+    Head next_head;
+};
+
+Owner *owner_load(Pipeline *pipeline, int partition, Wanted wanted, GError **error) {
+    g_autoptr(Owner) owner = g_new(Owner, 1);
+    *owner = (Owner){pipeline, .chunks = g_array_new(FALSE, FALSE, sizeof(ChunkRun)),
+                     .corrections = g_ptr_array_new_with_free_func(buffer_free)};
+    owner->partition = stored_load(pipeline, partition, wanted, owner->chunks, &owner->head, error);
+    owner->next_offset = owner->head.offset;
+    return owner->partition ? g_steal_pointer(&owner) : NULL;
+}
+
+void owner_free(Owner *owner) {
+    g_clear_pointer(&owner->partition, partition_free);
+    g_clear_pointer(&owner->commit, commit_free);
+    g_array_unref(owner->chunks);
+    g_ptr_array_unref(owner->corrections);
+    g_free(owner);
+}
+
+const Head *owner_head(const Owner *owner) {
+    return &owner->head;
+}
+
+Partition *owner_partition(Owner *owner) {
+    return owner->partition;
+}
+
+bool owner_take(Owner *owner, int64_t offset, int64_t log_ms, Text value) {
+    Partition *partition = owner->partition;
+    partition_take(partition, offset, log_ms, value);
+    owner->next_offset = offset + 1;
+    return sums_size(partition->sums) < FULL_BATCH_CHANGES &&
+           partition->records < FULL_BATCH_RECORDS &&
+           g_hash_table_size(partition->changed_held) < FULL_BATCH_HELD;
+}
+
+static bool may_be_closed(const Partition *partition, const Change *change) {
+    int64_t watermark_ms = partition->marks.watermark_ms;
+    if (change->row.span.end_ms <= watermark_ms) {
+        return change->late;
+    }
+    /* A new calendar can lengthen a day that has already closed at its old end. */
+    if (change->page.grain != GRAIN_DAY || change->page.start_ms > partition->calendars_ms) {
+        return false;
+    }
+    Span day = calendar_day(partition->rules->calendar, change->page.start_ms / DAY_MS);
+    return day.end_ms <= MIN(watermark_ms, partition->calendars_ms);
+}
+
+static void add_correction(Owner *owner, json_t *pages) {
+    json_t *offsets = json_array();
+    const GArray *late = owner->partition->late_offsets;
+    for (guint i = 0; i < late->len; i++) {
+        Range range = g_array_index(late, Range, i);
+        json_array_append_new(offsets, json_pack("[II]", (json_int_t)range.first, (json_int_t)range.last));
+    }
+    g_autoptr(json_t) body =
+        json_pack("{si sI so sO}", "partition", owner->partition->number, "next_offset",
+                  (json_int_t)owner->next_offset, "late_offsets", offsets, "pages", pages);
+    GString *message = g_string_new(NULL);
+    wire_put_message(message, MESSAGE_CORRECTION, body);
+    g_ptr_array_add(owner->corrections, message);
+    json_array_clear(pages);
+}
+
+GPtrArray *owner_end_batch(Owner *owner) {
+    Partition *partition = owner->partition;
+    if (owner->changes || owner->next_offset == owner->head.offset) {
+        return owner->corrections;
+    }
+    owner->changes = sums_finish(partition->sums, partition->rules, &partition->marks);
+    g_autoptr(json_t) pages = json_array();
+    const PageId *listed = NULL;
+    for (guint i = 0; i < owner->changes->len; i++) {
+        const Change *change = owner->changes->pdata[i];
+        if ((!listed || page_compare(listed, &change->page) != 0) &&
+            may_be_closed(partition, change)) {
+            char name[PAGE_NAME_SIZE];
+            listed = &change->page;
+            json_array_append_new(pages, document_of_text(page_name(*listed, name)));
+        }
+        if (json_array_size(pages) == PAGES_PER_CORRECTION) {
+            add_correction(owner, pages);
+        }
+    }
+    if (json_array_size(pages) > 0 || (partition->late_offsets->len > 0 && !listed)) {
+        add_correction(owner, pages);
+    }
+    return owner->corrections;
+}
+
+/* Adds the changes of one page, which begin at `*next`, to its part. */
+static void add_to_part(Owner *owner, guint *next, PageId page, Text stored, GString *part) {
+    const GPtrArray *changes = owner->changes;
+    RowCursor old = rows_open(stored);
+    int64_t new_end_ms = INT64_MAX;
+    int64_t end_ms = NO_TIME;
+    g_string_truncate(part, 0);
+    while (*next < changes->len && page_compare(&((Change *)changes->pdata[*next])->page, &page) == 0) {
+        Row row = ((Change *)changes->pdata[(*next)++])->row;
+        /* A store has two changes to one minute if its calendar changed within the batch. */
+        for (; *next < changes->len; ++*next) {
+            const Change *twin = changes->pdata[*next];
+            if (!text_equal(twin->row.store_id, row.store_id) || page_compare(&twin->page, &page) != 0) {
+                break;
+            }
+            row_add(&row, &twin->row);
+        }
+        for (; old.valid && text_compare(old.store_id, row.store_id) < 0; rows_advance(&old)) {
+            rows_copy(&old, part);
+        }
+        if (old.valid && text_equal(old.store_id, row.store_id)) {
+            Row before;
+            rows_read(&old, page, &before);
+            rows_advance(&old);
+            row_add(&row, &before);
+        } else {
+            new_end_ms = MIN(new_end_ms, row.span.end_ms);
+        }
+        end_ms = MAX(end_ms, row.span.end_ms);
+        row_put(part, page, &row);
+    }
+    for (; old.valid; rows_advance(&old)) {
+        rows_copy(&old, part);
+    }
+    commit_part(owner->commit, page, text_of_buffer(part), new_end_ms, end_ms);
+}
+
+static bool prepare(Owner *owner, bool behind, GError **error) {
+    Partition *partition = owner->partition;
+    g_autoptr(GArray) pages = g_array_new(FALSE, FALSE, sizeof(PageId));
+    for (guint i = 0; i < owner->changes->len; i++) {
+        const PageId *page = &((Change *)owner->changes->pdata[i])->page;
+        if (i == 0 || page_compare(&g_array_index(pages, PageId, pages->len - 1), page) != 0) {
+            g_array_append_vals(pages, page, 1);
+        }
+    }
+    g_autoptr(Reply) parts = NULL;
+    if (pages->len > 0 &&
+        !(parts = commit_read_parts(owner->pipeline, partition->number, &owner->head, pages, error))) {
+        return false;
+    }
+    owner->next_head = (Head){.offset = owner->next_offset, .marks = partition->marks, .behind = behind};
+    owner->commit = commit_new(owner->pipeline, partition->number, &owner->head, &owner->next_head);
+    g_autoptr(GString) part = g_string_new(NULL);
+    guint next = 0;
+    for (guint i = 0; parts && i < pages->len; i++) {
+        add_to_part(owner, &next, g_array_index(pages, PageId, i), reply_text(parts->element[i]), part);
+    }
+    stored_save(partition, owner->chunks, owner->commit);
+    return true;
+}
+
+bool owner_commit(Owner *owner, bool behind, GError **error) {
+    if (!owner->changes) {
+        return commit_check_head(owner->pipeline, owner->partition->number, &owner->head, error);
+    }
+    if ((!owner->commit && !prepare(owner, behind, error)) || !commit_apply(owner->commit, error)) {
+        return false;
+    }
+    owner->head = owner->next_head;
+    owner->changes = NULL;
+    g_clear_pointer(&owner->commit, commit_free);
+    g_ptr_array_set_size(owner->corrections, 0);
+    partition_end_batch(owner->partition);
+    return true;
+}

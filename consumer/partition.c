@@ -1,0 +1,196 @@
+#include "consumer/partition.h"
+
+#include "common/core/hash.h"
+#include "consumer/control.h"
+#include "consumer/uploads.h"
+#include "consumer/versions.h"
+#include "consumer/waiting.h"
+
+static guint text_hash(const void *text) {
+    return (guint)hash_text(0, *(const Text *)text);
+}
+
+static gboolean texts_equal(const void *a, const void *b) {
+    return text_equal(*(const Text *)a, *(const Text *)b);
+}
+
+static guint position_hash(const void *data) {
+    const Position *position = data;
+    return (guint)hash_number((uint64_t)position->offset, (uint64_t)position->index);
+}
+
+static gboolean positions_equal(const void *a, const void *b) {
+    return position_compare(a, b) == 0;
+}
+
+Partition *partition_new(int number, const char *key_prefix, Rules *rules, Wanted wanted) {
+    Partition *partition = g_new(Partition, 1);
+    *partition = (Partition){
+        .number = number,
+        .key_prefix = g_strdup(key_prefix),
+        .rules = rules,
+        .calendars_ms = NO_TIME,
+        .marks = MARKS_INIT,
+        .shops = g_hash_table_new_full(text_hash, texts_equal, NULL, g_free),
+        .ledgers = g_hash_table_new_full(ledger_hash, ledger_equal, (GDestroyNotify)ledger_free, NULL),
+        .held = g_hash_table_new_full(position_hash, positions_equal, NULL, g_free),
+        .misrouted = g_hash_table_new_full(word_hash, g_int64_equal, g_free, NULL),
+        .sums = sums_new(wanted),
+        .late_offsets = g_array_new(FALSE, FALSE, sizeof(Range)),
+        .changed_ledgers = g_ptr_array_new(),
+        .changed_shops = g_ptr_array_new(),
+        .changed_held = g_hash_table_new_full(position_hash, positions_equal, g_free, NULL),
+        .changed_stores = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .changed_orders = g_array_new(FALSE, FALSE, sizeof(OrderKey)),
+        .message = g_new(Message, 1),
+    };
+    return partition;
+}
+
+void partition_free(Partition *partition) {
+    g_free(partition->key_prefix);
+    rules_free(partition->rules);
+    g_hash_table_unref(partition->ledgers);
+    g_hash_table_unref(partition->shops);
+    g_hash_table_unref(partition->held);
+    g_hash_table_unref(partition->misrouted);
+    prints_clear(&partition->prints);
+    sums_free(partition->sums);
+    g_array_unref(partition->late_offsets);
+    g_ptr_array_unref(partition->changed_ledgers);
+    g_ptr_array_unref(partition->changed_shops);
+    g_hash_table_unref(partition->changed_held);
+    g_hash_table_unref(partition->changed_stores);
+    g_array_unref(partition->changed_orders);
+    g_free(partition->message);
+    g_free(partition);
+}
+
+void partition_end_batch(Partition *partition) {
+    for (guint i = 0; i < partition->changed_ledgers->len; i++) {
+        ((Ledger *)partition->changed_ledgers->pdata[i])->changed = false;
+    }
+    for (guint i = 0; i < partition->changed_shops->len; i++) {
+        ((Shop *)partition->changed_shops->pdata[i])->changed = false;
+    }
+    sums_reset(partition->sums);
+    g_array_set_size(partition->late_offsets, 0);
+    g_ptr_array_set_size(partition->changed_ledgers, 0);
+    g_ptr_array_set_size(partition->changed_shops, 0);
+    g_hash_table_remove_all(partition->changed_held);
+    g_hash_table_remove_all(partition->changed_stores);
+    g_array_set_size(partition->changed_orders, 0);
+    if (partition->prints.unsaved) {
+        g_string_truncate(partition->prints.unsaved, 0);
+    }
+    partition->records = 0;
+    partition->rules_changed = false;
+}
+
+Shop *partition_shop(Partition *partition, Text store_id) {
+    Shop *shop = g_hash_table_lookup(partition->shops, &store_id);
+    if (!shop) {
+        shop = g_malloc(sizeof(Shop) + store_id.length);
+        *shop = (Shop){.id = {memcpy(shop + 1, store_id.at, store_id.length), store_id.length},
+                       .shard = page_shard(store_id),
+                       .calendar = rules_calendar(partition->rules, store_id),
+                       .last_upload_ms = NO_TIME};
+        g_hash_table_insert(partition->shops, &shop->id, shop);
+    }
+    return shop;
+}
+
+Ledger *partition_find_ledger(const Partition *partition, const LedgerId *id, bool numbered) {
+    Ledger wanted; /* only what ledger_equal reads: this runs for every message */
+    wanted.id = *id;
+    wanted.numbered = numbered;
+    return g_hash_table_lookup(partition->ledgers, &wanted);
+}
+
+Ledger *partition_ledger(Partition *partition, const LedgerId *id, bool numbered) {
+    Ledger *ledger = partition_find_ledger(partition, id, numbered);
+    if (!ledger) {
+        ledger = ledger_new(id, numbered, partition_shop(partition, id->store_id));
+        ledger->state.number = g_hash_table_size(partition->ledgers);
+        g_hash_table_add(partition->ledgers, ledger);
+    }
+    partition_touch(partition, ledger);
+    return ledger;
+}
+
+void partition_touch(Partition *partition, Ledger *ledger) {
+    if (!ledger->changed) {
+        ledger->changed = true;
+        g_ptr_array_add(partition->changed_ledgers, ledger);
+    }
+}
+
+/* Past the limit, the last range stretches over offsets that were not late. */
+static void note_late_offset(GArray *ranges, int64_t offset) {
+    Range *last = ranges->len ? &g_array_index(ranges, Range, ranges->len - 1) : NULL;
+    if (last && (offset <= last->last + 1 || ranges->len == MAX_LATE_RANGES)) {
+        last->last = offset;
+    } else {
+        g_array_append_vals(ranges, &(Range){offset, offset}, 1);
+    }
+}
+
+void partition_conclude(Partition *partition, const Arrival *arrival, Outcome outcome) {
+    partition->tally.outcomes[outcome]++;
+    if (outcome == OUTCOME_LATE) {
+        note_late_offset(partition->late_offsets, partition->offset);
+    }
+    if (partition->observer.outcome) {
+        partition->observer.outcome(partition->observer.context, arrival, outcome, REASON_COUNT);
+    }
+}
+
+Figures *partition_figures(Partition *partition, Shop *shop, int64_t booked_ms, bool *late) {
+    bool before = marks_is_late(&partition->marks, booked_ms);
+    *late |= before;
+    return sums_at(partition->sums, shop, booked_ms, before);
+}
+
+static bool is_json(Text value) {
+    size_t at = value.length >= 3 && memcmp(value.at, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    while (at < value.length && g_ascii_isspace(value.at[at])) {
+        at++;
+    }
+    return at < value.length && (value.at[at] == '{' || value.at[at] == '[');
+}
+
+static bool apply(Partition *partition, int64_t log_ms, Text value, GError **error) {
+    if (is_json(value)) {
+        return uploads_take_json(partition, partition->offset, log_ms, value, error);
+    }
+    Message *message = partition->message;
+    if (!wire_read(value, message, error)) {
+        return false;
+    }
+    if (message->kind == MESSAGE_UPLOAD) {
+        return uploads_take(partition, partition->offset, log_ms, &message->upload,
+                            message->records, message->count, error);
+    }
+    g_autoptr(json_t) body =
+        message->body.length ? unpack_document(message->body, error) : json_object();
+    return body && control_take(partition, message->kind, log_ms, body, error);
+}
+
+void partition_take(Partition *partition, int64_t offset, int64_t log_ms, Text value) {
+    const int64_t sweep_every_ms = 10 * MINUTE_MS;
+    log_ms = CLAMP(log_ms, 0, MAX_TIME_MS);
+    partition->offset = offset;
+    partition->log_s = (uint32_t)MIN(log_ms / SECOND_MS, UINT32_MAX);
+    if (log_ms > partition->marks.log_ms) {
+        if (log_ms / sweep_every_ms > partition->marks.log_ms / sweep_every_ms) {
+            uploads_sweep(partition);
+        }
+        partition->marks.log_ms = log_ms;
+    }
+    g_autoptr(GError) problem = NULL;
+    if (!apply(partition, log_ms, value, &problem)) {
+        Record record = {.biz_ms = NO_TIME, .problem = text_of(problem->message)};
+        Arrival arrival = {{offset, 0}, &(LedgerId){{0}}, &record, log_ms, log_ms};
+        waiting_reject(partition, NULL, &arrival);
+    }
+}

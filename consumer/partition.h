@@ -1,0 +1,85 @@
+/* One partition's state, and the rules that take it from one message to the next. They do no I/O
+ * and read no clock: the state is a function of the log. */
+#pragma once
+
+#include "common/core/held.h"
+#include "common/core/outcome.h"
+#include "consumer/ledger.h"
+#include "consumer/prints.h"
+
+enum { MAX_LATE_RANGES = 1000, MAX_REJECTIONS_LISTED = 10000 };
+
+/* An order, as its highest version has it. */
+typedef struct {
+    int64_t place;   /* of its version 1, as in Entry */
+    uint64_t number; /* order_hash */
+    int64_t booked_ms;
+    int64_t version;
+    Terms terms;
+} Standing;
+
+/* For those who replay a log to learn more than its totals. Either function may be NULL. */
+typedef struct {
+    /* Again when a held record gets another outcome or reason. `reason` is for held only. */
+    void (*outcome)(void *context, const Arrival *arrival, Outcome outcome, Reason reason);
+    /* An order with a number is counted, or stands at another version. */
+    void (*standing)(void *context, const Ledger *ledger, const Standing *standing);
+    void *context;
+} Observer;
+
+typedef struct {
+    int number;
+    char *key_prefix; /* of its pipeline, whose settings it follows */
+    Rules *rules;
+    int64_t generation;   /* of the rules, once they have come through the log */
+    int64_t calendars_ms; /* the log time at which a new calendar last came into use */
+    Marks marks;
+    Tally tally;
+    int64_t swept_s; /* no history is left from before this log time */
+
+    GHashTable *shops;     /* id to Shop */
+    GHashTable *ledgers;   /* a set */
+    GHashTable *held;      /* Position to Held, listed rejections included */
+    GHashTable *misrouted; /* the contents of the misrouted among them */
+    guint rejections;
+    Prints prints;
+
+    /* What the batch has changed. */
+    Sums *sums;
+    size_t records;
+    GArray *late_offsets; /* of Range */
+    GPtrArray *changed_ledgers;
+    GPtrArray *changed_shops;
+    GHashTable *changed_held;   /* a set of Position */
+    GHashTable *changed_stores; /* a set of registered ids */
+    GArray *changed_orders;     /* of OrderKey, with repeats */
+    bool rules_changed;
+
+    int64_t offset; /* of the message in hand */
+    uint32_t log_s; /* its log time, as history keeps it */
+    Message *message;
+    Observer observer;
+} Partition;
+
+/* Takes over `rules`. */
+Partition *partition_new(int number, const char *key_prefix, Rules *rules, Wanted wanted);
+void partition_free(Partition *partition);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Partition, partition_free)
+
+/* Applies one message. Whatever it holds, it has an outcome. */
+void partition_take(Partition *partition, int64_t offset, int64_t log_ms, Text value);
+
+/* Forgets what the batch has changed, once that is saved or if it never will be. */
+void partition_end_batch(Partition *partition);
+
+Shop *partition_shop(Partition *partition, Text store_id);
+/* NULL if it is unknown. */
+Ledger *partition_find_ledger(const Partition *partition, const LedgerId *id, bool numbered);
+/* Finds or makes it, for ids that have been checked, and marks it as changed. */
+Ledger *partition_ledger(Partition *partition, const LedgerId *id, bool numbered);
+void partition_touch(Partition *partition, Ledger *ledger);
+
+/* Gives a record its outcome, other than held. */
+void partition_conclude(Partition *partition, const Arrival *arrival, Outcome outcome);
+/* The figures of a store at a time. Sets `*late` if that lies before the watermark. */
+Figures *partition_figures(Partition *partition, Shop *shop, int64_t booked_ms, bool *late);

@@ -1,0 +1,290 @@
+#include "consumer/stored.h"
+
+#include "consumer/versions.h"
+#include "consumer/waiting.h"
+
+enum { CHUNK_RUN_S = 600 };
+
+typedef struct {
+    Commit *commit;
+    GString *field;
+    GString *value;
+    size_t field_stem;
+} Saving;
+
+static Text field_of(const Saving *saving) {
+    return text_of_buffer(saving->field);
+}
+
+/* Puts the value that has been written, and empties it. */
+static void put(Saving *saving, const char *table, Text field) {
+    commit_put(saving->commit, table, field, text_of_buffer(saving->value));
+    g_string_truncate(saving->value, 0);
+}
+
+static void add_number(GString *field, size_t stem, int64_t number) {
+    char digits[MONEY_TEXT_SIZE];
+    text_append(g_string_truncate(field, stem), money_format(number, 0, digits));
+}
+
+static void save_block(void *context, guint number, Text bytes) {
+    Saving *saving = context;
+    add_number(saving->field, saving->field_stem, number);
+    commit_put(saving->commit, "seqs", field_of(saving), bytes);
+}
+
+static void save_seqs(Saving *saving, Ledger *ledger, Ranges *seqs, char kind) {
+    text_append(g_string_truncate(saving->field, 0), ledger->key);
+    saving->field_stem = g_string_append_c(saving->field, kind)->len;
+    ranges_save(seqs, saving->value, save_block, saving);
+    g_string_truncate(saving->value, 0);
+}
+
+static void save_ledger(Saving *saving, Ledger *ledger, GString *chunk) {
+    const History *history = &ledger->history;
+    ledger->state.first_entry = history->first;
+    ledger->state.restart_entry = history->restart;
+    ledger_state_put(saving->value, &ledger->state);
+    put(saving, "ledgers", ledger->key);
+    save_seqs(saving, ledger, &ledger->seen, SEQS_SEEN);
+    save_seqs(saving, ledger, &ledger->filled, SEQS_FILLED);
+    int64_t from = MAX(ledger->saved_entries, history->first);
+    if (from < history->end) {
+        bytes_put_signed(chunk, ledger->state.number);
+        history_put(chunk, history, from);
+    }
+    ledger->saved_entries = history->end;
+}
+
+static void count_chunk(GArray *chunks, int64_t log_s) {
+    ChunkRun *last = chunks->len ? &g_array_index(chunks, ChunkRun, chunks->len - 1) : NULL;
+    if (last && last->log_s / CHUNK_RUN_S == log_s / CHUNK_RUN_S) {
+        *last = (ChunkRun){log_s, last->chunks + 1};
+    } else {
+        g_array_append_vals(chunks, &(ChunkRun){log_s, 1}, 1);
+    }
+}
+
+static void save_ledgers(Saving *saving, Partition *partition, GArray *chunks) {
+    int64_t forgotten = 0;
+    while (chunks->len > 0 && g_array_index(chunks, ChunkRun, 0).log_s < partition->swept_s) {
+        forgotten += g_array_index(chunks, ChunkRun, 0).chunks;
+        g_array_remove_index(chunks, 0);
+    }
+    if (forgotten > 0) {
+        commit_drop_oldest(saving->commit, "history", forgotten);
+    }
+    int64_t log_s = partition->marks.log_ms / SECOND_MS;
+    g_autoptr(GString) chunk = g_string_new(NULL);
+    bytes_put_signed(chunk, log_s);
+    size_t empty = chunk->len;
+    for (guint i = 0; i < partition->changed_ledgers->len; i++) {
+        save_ledger(saving, partition->changed_ledgers->pdata[i], chunk);
+    }
+    if (chunk->len > empty) {
+        commit_append(saving->commit, "history", text_of_buffer(chunk));
+        count_chunk(chunks, log_s);
+    }
+}
+
+static int compare_order_keys(const void *left, const void *right) {
+    return memcmp(left, right, sizeof(OrderKey));
+}
+
+static void save_orders(Saving *saving, GArray *keys) {
+    g_array_sort(keys, compare_order_keys);
+    for (guint i = 0; i < keys->len; i++) {
+        const OrderKey *key = &g_array_index(keys, OrderKey, i);
+        if (i == 0 || compare_order_keys(key - 1, key) != 0) {
+            bytes_put_signed(g_string_truncate(saving->field, 0), key->ledger->state.number);
+            bytes_put_word(saving->field, key->order);
+            versions_put(saving->value, *key);
+            put(saving, "orders", field_of(saving));
+        }
+    }
+}
+
+static void save_rules(Saving *saving, const Partition *partition) {
+    pack_document(saving->value, partition->rules->values);
+    put(saving, "state", text_of("rules"));
+    add_number(saving->value, 0, partition->generation);
+    put(saving, "state", text_of("generation"));
+    GHashTableIter each;
+    void *id = NULL;
+    g_hash_table_iter_init(&each, partition->changed_stores);
+    while (g_hash_table_iter_next(&each, &id, NULL)) {
+        g_autoptr(json_t) entry = rules_store_entry(rules_store(partition->rules, text_of(id)));
+        pack_document(saving->value, entry);
+        put(saving, "stores", text_of(id));
+    }
+}
+
+void stored_save(Partition *partition, GArray *chunks, Commit *commit) {
+    g_autoptr(GString) field = g_string_new(NULL);
+    g_autoptr(GString) value = g_string_new(NULL);
+    Saving saving = {commit, field, value};
+    tally_put(value, &partition->tally);
+    put(&saving, "state", text_of("tally"));
+    bytes_put_signed(value, partition->calendars_ms);
+    bytes_put_signed(value, partition->swept_s);
+    put(&saving, "state", text_of("times"));
+    if (partition->rules_changed) {
+        save_rules(&saving, partition);
+    }
+    save_ledgers(&saving, partition, chunks);
+    save_orders(&saving, partition->changed_orders);
+
+    GHashTableIter each;
+    void *position = NULL;
+    g_hash_table_iter_init(&each, partition->changed_held);
+    while (g_hash_table_iter_next(&each, &position, NULL)) {
+        char id[HELD_ID_SIZE];
+        const Held *held = waiting_find(partition, *(Position *)position);
+        commit_put(commit, "held", text_of(held_id(partition->number, *(Position *)position, id)),
+                   held ? held->stored : (Text){0});
+    }
+    for (guint i = 0; i < partition->changed_shops->len; i++) {
+        const Shop *shop = partition->changed_shops->pdata[i];
+        commit_last_upload(commit, shop->id, shop->last_upload_ms);
+    }
+    if (partition->prints.unsaved && partition->prints.unsaved->len > 0) {
+        commit_append(commit, "prints", text_of_buffer(partition->prints.unsaved));
+    }
+}
+
+typedef struct {
+    Partition *partition;
+    GArray *chunks;
+    GPtrArray *ledgers; /* by number */
+    GHashTable *blocks; /* field to GString: they come in any order, and load by number */
+} Loading;
+
+static bool load_state(void *context, Text field, Text value) {
+    Partition *partition = ((Loading *)context)->partition;
+    if (text_is(field, "rules")) {
+        g_autoptr(json_t) values = unpack_document(value, NULL);
+        return values && rules_update(partition->rules, values, NULL);
+    }
+    if (text_is(field, "generation")) {
+        return text_to_int(value, &partition->generation);
+    }
+    Bytes in = {value};
+    if (text_is(field, "tally")) {
+        tally_add(&partition->tally, value);
+    } else if (text_is(field, "times")) {
+        partition->calendars_ms = bytes_get_signed(&in);
+        partition->swept_s = bytes_get_signed(&in);
+    }
+    return !in.failed;
+}
+
+static bool load_store(void *context, Text field, Text value) {
+    (void)field;
+    g_autoptr(json_t) entry = unpack_document(value, NULL);
+    return entry && rules_put_store(((Loading *)context)->partition->rules, entry, NULL);
+}
+
+static bool load_block(void *context, Text field, Text value) {
+    g_hash_table_insert(((Loading *)context)->blocks, text_copy(field),
+                        g_string_new_len(value.at, (gssize)value.length));
+    return true;
+}
+
+static bool load_seqs(const Loading *loading, const Ledger *ledger, Ranges *seqs, char kind) {
+    for (guint number = 0;; number++) {
+        g_autofree char *field = g_strdup_printf("%.*s%c%u", TEXT_ARGS(ledger->key), kind, number);
+        const GString *block = g_hash_table_lookup(loading->blocks, field);
+        if (!block || !ranges_load(seqs, text_of_buffer(block))) {
+            return !block;
+        }
+    }
+}
+
+static bool load_ledger(void *context, Text field, Text value) {
+    Loading *loading = context;
+    LedgerId id;
+    LedgerState state;
+    bool numbered = false;
+    if (!ledger_key_take(&field, &id, &numbered) || !ledger_state_get(value, &state) ||
+        state.number < 0 || state.number >= INT32_MAX) {
+        return false;
+    }
+    Ledger *ledger = partition_ledger(loading->partition, &id, numbered);
+    ledger->state = state;
+    ledger->history = (History){.first = state.first_entry, .end = state.first_entry,
+                                .restart = state.restart_entry};
+    ledger->saved_entries = state.first_entry;
+    if (state.number >= loading->ledgers->len) {
+        g_ptr_array_set_size(loading->ledgers, (gint)state.number + 1);
+    }
+    loading->ledgers->pdata[state.number] = ledger;
+    return load_seqs(loading, ledger, &ledger->seen, SEQS_SEEN) &&
+           load_seqs(loading, ledger, &ledger->filled, SEQS_FILLED);
+}
+
+static Ledger *numbered_ledger(const Loading *loading, Bytes *in) {
+    int64_t number = bytes_get_signed(in);
+    return number >= 0 && number < loading->ledgers->len ? loading->ledgers->pdata[number] : NULL;
+}
+
+static bool load_chunk(void *context, Text field, Text value) {
+    (void)field;
+    Bytes in = {value};
+    count_chunk(((Loading *)context)->chunks, bytes_get_signed(&in));
+    while (bytes_remain(&in)) {
+        Ledger *ledger = numbered_ledger(context, &in);
+        if (!ledger || !history_get(&in, &ledger->history)) {
+            return false;
+        }
+        ledger->saved_entries = ledger->history.end;
+    }
+    return !in.failed;
+}
+
+static bool load_orders(void *context, Text field, Text value) {
+    Bytes in = {field};
+    Ledger *ledger = numbered_ledger(context, &in);
+    return ledger && versions_get(value, (OrderKey){ledger, bytes_get_word(&in)});
+}
+
+static bool load_held(void *context, Text field, Text value) {
+    (void)field;
+    Held *held = held_from_stored(value);
+    if (held) {
+        waiting_load(((Loading *)context)->partition, held);
+    }
+    return held != NULL;
+}
+
+static bool load_prints(void *context, Text field, Text value) {
+    (void)field;
+    return prints_load(&((Loading *)context)->partition->prints, value);
+}
+
+Partition *stored_load(Pipeline *pipeline, int number, Wanted wanted, GArray *chunks, Head *head,
+                       GError **error) {
+    if (!commit_read_head(pipeline, number, head, error)) {
+        return NULL;
+    }
+    g_autoptr(Partition) partition =
+        partition_new(number, pipeline->site->key_prefix, rules_new(), wanted);
+    g_autoptr(GPtrArray) ledgers = g_ptr_array_new();
+    g_autoptr(GHashTable) blocks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, buffer_free);
+    Loading loading = {partition, chunks, ledgers, blocks};
+    partition->marks = head->marks;
+    g_autoptr(GError) cause = NULL;
+    bool loaded = commit_read_table(pipeline, number, "state", load_state, &loading, &cause) &&
+                  commit_read_table(pipeline, number, "stores", load_store, &loading, &cause) &&
+                  commit_read_table(pipeline, number, "seqs", load_block, &loading, &cause) &&
+                  commit_read_table(pipeline, number, "ledgers", load_ledger, &loading, &cause) &&
+                  commit_read_list(pipeline, number, "history", load_chunk, &loading, &cause) &&
+                  commit_read_table(pipeline, number, "orders", load_orders, &loading, &cause) &&
+                  commit_read_table(pipeline, number, "held", load_held, &loading, &cause) &&
+                  commit_read_list(pipeline, number, "prints", load_prints, &loading, &cause);
+    /* State that changed under the reads may look damaged, so that is asked first. */
+    if (!error_is(cause, ERROR_UNAVAILABLE) && !commit_check_head(pipeline, number, head, error)) {
+        return NULL;
+    }
+    partition_end_batch(partition);
+    return loaded || fail_with(error, &cause) ? g_steal_pointer(&partition) : NULL;
+}

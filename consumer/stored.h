@@ -1,0 +1,18 @@
+/* A partition's state as Redis keeps it: saving what a batch changed, and loading all of it. */
+#pragma once
+
+#include "common/store/commit.h"
+#include "consumer/partition.h"
+
+/* History is stored as one chunk a commit. This is how many date from about one log time. */
+typedef struct {
+    int64_t log_s;
+    int64_t chunks;
+} ChunkRun;
+
+/* `chunks` (of ChunkRun, oldest first) follows what is stored. */
+void stored_save(Partition *partition, GArray *chunks, Commit *commit);
+
+/* Sets `*head` to the commit that the state is of. Stale if one was made meanwhile. */
+Partition *stored_load(Pipeline *pipeline, int number, Wanted wanted, GArray *chunks, Head *head,
+                       GError **error);

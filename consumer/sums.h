@@ -1,0 +1,48 @@
+/* What a batch adds to the buckets. A record touches one store's minute and nothing else; hours,
+ * days and the chain are added up from those minutes when the batch ends. */
+#pragma once
+
+#include "common/core/marks.h"
+#include "common/core/page.h"
+
+/* A store, as one partition knows it. */
+typedef struct {
+    Text id;
+    int shard;
+    const Calendar *calendar;
+    int64_t last_upload_ms;
+    bool changed;
+    struct Change *latest[GRAIN_COUNT]; /* its last rows in this batch: the next is often the same */
+    uint64_t batch;                     /* that `latest` belongs to */
+} Shop;
+
+typedef struct Change {
+    Row row;
+    PageId page;
+    Shop *shop;
+    const Calendar *calendar; /* the store's, as the records came */
+    bool late;                /* some of it lay before the watermark */
+} Change;
+
+/* Which buckets to build. */
+typedef struct {
+    bool grains[GRAIN_COUNT];
+    bool stores;
+    bool chain;
+} Wanted;
+
+#define WANT_ALL ((Wanted){{true, true, true}, true, true})
+
+typedef struct Sums Sums;
+
+Sums *sums_new(Wanted wanted);
+void sums_free(Sums *sums);
+size_t sums_size(const Sums *sums);
+
+/* The figures to change for something booked at that time. */
+Figures *sums_at(Sums *sums, Shop *shop, int64_t booked_ms, bool late);
+
+/* Ends the batch. Returns its changes (of Change) to every wanted bucket that is not gone, in
+ * order of page and store. They last until sums_reset. */
+const GPtrArray *sums_finish(Sums *sums, const Rules *rules, const Marks *marks);
+void sums_reset(Sums *sums);

@@ -1,0 +1,195 @@
+#include "consumer/uploads.h"
+
+#include "common/core/hash.h"
+#include "common/core/upload_document.h"
+#include "consumer/versions.h"
+#include "consumer/waiting.h"
+
+static int64_t history_begins_s(const Partition *partition) {
+    int64_t kept_s = (partition->rules->history_ms + SECOND_MS - 1) / SECOND_MS;
+    return (int64_t)partition->log_s - kept_s + (kept_s == 0);
+}
+
+static void forget(Partition *partition, Ledger *ledger, int64_t before_s) {
+    History *history = &ledger->history;
+    while (history->first < history->end) {
+        const Entry *entry = history_at(history, history->first);
+        if (entry->log_s >= before_s && history->end - history->first <= MAX_HISTORY_ENTRIES) {
+            return;
+        }
+        if (!entry->fallback) {
+            ledger->state.forgotten_ms = MAX(ledger->state.forgotten_ms, entry->booked_ms);
+        }
+        if (entry->order && ledger->amended) {
+            versions_forget_order(partition, ledger, history->first);
+        }
+        history_drop_first(history);
+        partition_touch(partition, ledger);
+    }
+}
+
+void uploads_sweep(Partition *partition) {
+    int64_t before_s = history_begins_s(partition);
+    GHashTableIter each;
+    void *ledger = NULL;
+    g_hash_table_iter_init(&each, partition->ledgers);
+    while (g_hash_table_iter_next(&each, &ledger, NULL)) {
+        forget(partition, ledger, before_s);
+    }
+    partition->swept_s = MAX(partition->swept_s, MIN(before_s, partition->log_s));
+}
+
+static Entry entry_of(const Partition *partition, const Arrival *arrival, uint64_t content,
+                      bool original) {
+    const Record *record = arrival->record;
+    return (Entry){.place = versions_place(arrival),
+                   .content = content,
+                   .booked_ms = arrival->booked_ms,
+                   .terms = terms_of(record) & 0xffffffffffffU,
+                   .original = original,
+                   .fallback = arrival->booked_ms != record->biz_ms,
+                   .log_s = partition->log_s};
+}
+
+static void take_new(Partition *partition, Ledger *ledger, const Arrival *arrival, Entry *entry) {
+    int64_t delay_ms = arrival->arrived_ms - arrival->booked_ms;
+    partition->tally.clock_fallback += entry->fallback;
+    if (!arrival->backfill && !entry->fallback) {
+        tally_delay(&partition->tally, delay_ms);
+    }
+    if (ledger->rejections) {
+        waiting_mend(partition, ledger, arrival->record->seq);
+    }
+    if (!arrival->backfill && delay_ms > partition->rules->offline_window_ms) {
+        history_append(&ledger->history, entry);
+        waiting_hold(partition, arrival, REASON_TOO_OLD, (Text){0});
+    } else {
+        versions_count(partition, ledger, arrival, entry);
+    }
+}
+
+static void take_record(Partition *partition, Ledger *ledger, const Arrival *arrival) {
+    const Record *record = arrival->record;
+    if (record->problem.length > 0) {
+        waiting_reject(partition, ledger, arrival);
+        return;
+    }
+    if (record->version > 1 && !ranges_hold(&ledger->seen, record->seq) &&
+        versions_are_full(ledger, record)) {
+        Record refused = {.seq = record->seq,
+                          .problem = text_of("its order_no already has 1000 amendments")};
+        Arrival instead = *arrival;
+        instead.record = &refused;
+        waiting_reject(partition, ledger, &instead);
+        return;
+    }
+    uint64_t content = record_content(record);
+    Identity identity = IDENTITY_DUPLICATE;
+    if (ledger->numbered) {
+        identity = ledger_identify(ledger, record, content, record->biz_ms > arrival->booked_ms);
+    } else if (prints_add(&partition->prints, hash_text(content, ledger->key))) {
+        identity = IDENTITY_NEW;
+    }
+    Entry entry = entry_of(partition, arrival, content, identity == IDENTITY_NEW);
+    if (identity == IDENTITY_NEW) {
+        take_new(partition, ledger, arrival, &entry);
+    } else if (identity == IDENTITY_CONFLICT) {
+        history_append(&ledger->history, &entry);
+        waiting_hold(partition, arrival, REASON_CONFLICT, (Text){0});
+    } else {
+        partition_conclude(partition, arrival, OUTCOME_DUPLICATE);
+    }
+}
+
+void uploads_admit(Partition *partition, const Held *held, bool as_original) {
+    const Record *record = &held->record;
+    Ledger *ledger = partition_ledger(partition, &held->id, record->seq > 0);
+    forget(partition, ledger, history_begins_s(partition));
+    as_original = as_original && !ranges_hold(&ledger->seen, record->seq);
+    if (as_original) {
+        ranges_add(&ledger->seen, (Range){record->seq, record->seq});
+    }
+    Entry entry = entry_of(partition, &held->arrival, record_content(record), as_original);
+    partition->tally.clock_fallback += entry.fallback;
+    versions_count(partition, ledger, &held->arrival, &entry);
+}
+
+static void note_upload(Partition *partition, Ledger *ledger, const Upload *upload,
+                        int64_t log_ms) {
+    partition_touch(partition, ledger);
+    forget(partition, ledger, history_begins_s(partition));
+    ledger->state.last_upload_ms = MAX(ledger->state.last_upload_ms, log_ms);
+    if (upload->sent_ms != NO_TIME) {
+        ledger->state.skew_ms = upload->sent_ms - log_ms;
+    }
+    Shop *shop = ledger->shop;
+    shop->last_upload_ms = MAX(shop->last_upload_ms, log_ms);
+    if (!shop->changed) {
+        shop->changed = true;
+        g_ptr_array_add(partition->changed_shops, shop);
+    }
+}
+
+/* Rule 2. */
+static int64_t booked_time(const Rules *rules, const Record *record, int64_t arrived_ms) {
+    bool believed = record->biz_ms != NO_TIME && record->problem.length == 0 &&
+                    record->biz_ms <= arrived_ms + rules->max_clock_skew_ms;
+    return believed ? record->biz_ms : arrived_ms;
+}
+
+bool uploads_take(Partition *partition, int64_t offset, int64_t log_ms, const Upload *upload,
+                  const Record *records, size_t count, GError **error) {
+    /* A ledger that is known has good ids and is in its place. */
+    Ledger *ledger = partition_find_ledger(partition, &upload->id, records[0].seq > 0);
+    if (!ledger && !ledger_id_check(&upload->id, error)) {
+        return false;
+    }
+    bool misrouted =
+        !ledger && rules_route(partition->rules, &upload->id).partition != partition->number;
+    Arrival arrival = {
+        .position = {offset},
+        .id = &upload->id,
+        .arrived_ms = upload->arrive_ms == NO_TIME ? log_ms : MIN(upload->arrive_ms, log_ms),
+        .backfill = upload->backfill,
+    };
+    partition->records += count;
+    for (size_t i = 0; i < count; i++) {
+        arrival.position.index = (int64_t)i;
+        arrival.record = &records[i];
+        arrival.booked_ms = booked_time(partition->rules, &records[i], arrival.arrived_ms);
+        if (misrouted) {
+            waiting_misrouted(partition, &arrival);
+            continue;
+        }
+        bool numbered = records[i].seq > 0;
+        if (i == 0 || ledger->numbered != numbered) {
+            ledger = ledger && i == 0 ? ledger : partition_ledger(partition, &upload->id, numbered);
+            note_upload(partition, ledger, upload, log_ms);
+        }
+        take_record(partition, ledger, &arrival);
+        /* Within an upload only the count limits history, unless there is to be none at all. */
+        forget(partition, ledger, partition->rules->history_ms ? 0 : INT64_MAX);
+    }
+    return true;
+}
+
+bool uploads_take_json(Partition *partition, int64_t offset, int64_t log_ms, Text value,
+                       GError **error) {
+    g_autoptr(json_t) body = document_parse_json(value, error);
+    if (!body) {
+        return false;
+    }
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(UploadDocument) read = upload_document_read(body, partition->rules, NULL, &cause);
+    if (error_is(cause, ERROR_BAD_SETTINGS)) {
+        Record none = {.biz_ms = NO_TIME, .problem = text_of(cause->message)};
+        Arrival arrival = {{offset, 0}, &(LedgerId){{0}}, &none, log_ms, log_ms};
+        waiting_hold(partition, &arrival, REASON_AMOUNT_UNIT, value);
+        return true;
+    }
+    if (!read) {
+        return fail_with(error, &cause);
+    }
+    return read->count == 0 || uploads_take(partition, offset, log_ms, &read->upload, read->records,
+                                            read->count, error);
+}

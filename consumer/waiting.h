@@ -1,0 +1,21 @@
+/* The records that wait for a person: those held, and the list of those rejected. */
+#pragma once
+
+#include "consumer/partition.h"
+
+void waiting_hold(Partition *partition, const Arrival *arrival, Reason reason, Text message);
+void waiting_misrouted(Partition *partition, const Arrival *arrival);
+/* `ledger` is NULL if it is unknown or elsewhere. */
+void waiting_reject(Partition *partition, Ledger *ledger, const Arrival *arrival);
+/* A good record has come under a seq that may be listed as rejected. */
+void waiting_mend(Partition *partition, Ledger *ledger, int64_t seq);
+
+Held *waiting_find(const Partition *partition, Position position);
+/* Those with a reason, in order of arrival (of Held). */
+GPtrArray *waiting_with_reason(const Partition *partition, Reason reason);
+
+/* Takes a record off the list. The caller frees it, and gives a held one its new outcome. */
+Held *waiting_release(Partition *partition, Held *held);
+
+/* Takes over a stored record, whose figures are stored too. Its ledger must be loaded. */
+void waiting_load(Partition *partition, Held *held);

@@ -1,0 +1,164 @@
+#include "corrector/corrections.h"
+
+#include "common/core/wire.h"
+#include "common/io/log.h"
+
+#include <inttypes.h>
+
+enum { FULL_PAGES = 100000, FULL_MESSAGES = 10000 };
+
+typedef struct {
+    int64_t offset;
+    int64_t source_offset; /* the uploads partition must have stored this much */
+    GArray *pages;
+} Correction;
+
+struct Corrections {
+    Pipeline *pipeline;
+    Bookmark bookmark;
+    GArray *waiting; /* of Correction */
+    size_t waiting_pages;
+
+    /* The batch in hand. */
+    GArray *pages;       /* still to be overwritten */
+    int64_t next_offset; /* stored with the last of them */
+    int64_t source_offset;
+    Publication *publication;
+    guint reading; /* how many pages, at the end, that is of */
+};
+
+static void correction_clear(void *correction) {
+    g_array_unref(((Correction *)correction)->pages);
+}
+
+Corrections *corrections_load(Pipeline *pipeline, int partition, GError **error) {
+    Bookmark bookmark;
+    if (!bookmark_read(pipeline, partition, &bookmark, error)) {
+        return NULL;
+    }
+    Corrections *corrections = g_new(Corrections, 1);
+    *corrections = (Corrections){pipeline, bookmark, g_array_new(FALSE, FALSE, sizeof(Correction)),
+                                 .pages = g_array_new(FALSE, FALSE, sizeof(PageId)),
+                                 .next_offset = bookmark.offset};
+    g_array_set_clear_func(corrections->waiting, correction_clear);
+    return corrections;
+}
+
+void corrections_free(Corrections *corrections) {
+    g_array_unref(corrections->waiting);
+    g_array_unref(corrections->pages);
+    g_clear_pointer(&corrections->publication, publication_free);
+    g_free(corrections);
+}
+
+int64_t corrections_offset(const Corrections *corrections) {
+    return corrections->bookmark.offset;
+}
+
+bool corrections_take(Corrections *corrections, int64_t offset, Text value) {
+    g_autofree Message *message = g_new(Message, 1);
+    bool is_correction = wire_read(value, message, NULL) && message->kind == MESSAGE_CORRECTION;
+    g_autoptr(json_t) body = is_correction ? unpack_document(message->body, NULL) : NULL;
+    Correction correction = {offset, 0, g_array_new(FALSE, FALSE, sizeof(PageId))};
+    if (document_int(body, "partition", -1) == corrections->bookmark.partition) {
+        correction.source_offset = document_int(body, "next_offset", 0);
+        const json_t *names = json_object_get(body, "pages");
+        for (size_t i = 0; i < json_array_size(names); i++) {
+            PageId page;
+            if (page_parse(text_of(json_string_value(json_array_get(names, i))), &page)) {
+                g_array_append_val(correction.pages, page);
+            }
+        }
+    } else {
+        log_warning("passing over offset %" PRId64 " of corrections partition %d: it is not a "
+                    "correction of that partition",
+                    offset, corrections->bookmark.partition);
+    }
+    corrections->waiting_pages += correction.pages->len;
+    g_array_append_val(corrections->waiting, correction);
+    return corrections->waiting_pages < FULL_PAGES && corrections->waiting->len < FULL_MESSAGES;
+}
+
+/* Makes a batch of the corrections whose records are stored. */
+static bool begin_batch(Corrections *corrections, GError **error) {
+    g_auto(Heads) heads = {0};
+    if (corrections->waiting->len == 0) {
+        return true;
+    }
+    if (!heads_read(corrections->pipeline, &heads, error)) {
+        return false;
+    }
+    int64_t stored = heads_at(&heads, corrections->bookmark.partition)->offset;
+    guint count = 0;
+    corrections->source_offset = 0;
+    for (; count < corrections->waiting->len; count++) {
+        const Correction *next = &g_array_index(corrections->waiting, Correction, count);
+        if (next->source_offset > stored) {
+            break;
+        }
+        g_array_append_vals(corrections->pages, next->pages->data, next->pages->len);
+        corrections->waiting_pages -= next->pages->len;
+        corrections->next_offset = next->offset + 1;
+        corrections->source_offset = MAX(corrections->source_offset, next->source_offset);
+    }
+    g_array_remove_range(corrections->waiting, 0, count);
+    pages_sort_unique(corrections->pages);
+    return true;
+}
+
+static bool fail_moved(GError **error) {
+    return fail(error, ERROR_STALE, "a stored offset has moved");
+}
+
+bool corrections_read(Corrections *corrections, bool *ready, GError **error) {
+    Bookmark *bookmark = &corrections->bookmark;
+    if (corrections->next_offset == bookmark->offset && !begin_batch(corrections, error)) {
+        return false;
+    }
+    *ready = corrections->next_offset > bookmark->offset;
+    if (!*ready) {
+        Bookmark stored;
+        return bookmark_read(corrections->pipeline, bookmark->partition, &stored, error) &&
+               (g_str_equal(stored.token, bookmark->token) || fail_moved(error));
+    }
+    GArray *pages = corrections->pages;
+    corrections->reading = MIN(pages->len, PAGES_PER_PUBLISH);
+    const PageId *last =
+        pages->len ? &g_array_index(pages, PageId, pages->len - corrections->reading) : NULL;
+    g_clear_pointer(&corrections->publication, publication_free);
+    corrections->publication = publication_read(corrections->pipeline, PUBLISH_CORRECTED, last,
+                                                corrections->reading, error);
+    if (!corrections->publication) {
+        return false;
+    }
+    /* It is this read that must include the late records. */
+    const Heads *heads = publication_heads(corrections->publication);
+    return heads_at(heads, bookmark->partition)->offset >= corrections->source_offset ||
+           fail_moved(error);
+}
+
+bool corrections_write(Corrections *corrections, GError **error) {
+    g_autoptr(Publication) publication = g_steal_pointer(&corrections->publication);
+    g_autoptr(GArray) refused = g_array_new(FALSE, FALSE, sizeof(PageId));
+    GArray *pages = corrections->pages;
+    guint left = pages->len - corrections->reading;
+    if (!publication_write(publication, &corrections->bookmark,
+                           left ? corrections->bookmark.offset : corrections->next_offset, refused,
+                           error)) {
+        return false;
+    }
+    g_array_set_size(pages, left);
+    g_array_prepend_vals(pages, refused->data, refused->len);
+    return true;
+}
+
+bool corrections_carry_out(Corrections *corrections, GError **error) {
+    bool ready = true;
+    do {
+        if (!corrections_read(corrections, &ready, error) ||
+            (ready && !corrections_write(corrections, error))) {
+            return false;
+        }
+    } while (corrections->next_offset > corrections->bookmark.offset);
+    return true;
+}
