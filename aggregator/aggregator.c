@@ -7,7 +7,11 @@
 #include "common/io/process.h"
 #include "common/store/announce.h"
 
-enum { ROUND_EVERY_MS = 200, BACKLOG_QUIET_MS = 3000, DROP_EVERY_MS = 2000 };
+enum {
+    ROUND_EVERY_MS = 200,
+    BACKLOG_QUIET_MS = 3000,
+    DROP_EVERY_MS = 2000
+};
 
 struct Aggregator {
     Pipeline *pipeline;

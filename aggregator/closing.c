@@ -1,6 +1,8 @@
 #include "aggregator/closing.h"
 
-enum { PAGES_PER_LIST = 1024 };
+enum {
+    PAGES_PER_LIST = 1024
+};
 
 static bool overflowed(const GArray *pages, guint *counted) {
     guint added = pages->len - *counted;

@@ -82,10 +82,10 @@ static bool read_found_order(const json_t *order, FoundOrder *found) {
                     .biz_ms = document_int(order, "booked_ms", INT64_MAX),
                     .version = document_int(order, "version", 0),
                     .order_no = text_of("found")};
-    *found = (FoundOrder){{document_int(order, "place", 0), 0, terms.biz_ms, terms.version,
-                           terms_of(&terms)},
-                          document_int(order, "next_place", INT64_MAX),
-                          document_int(order, "as_of", 0)};
+    *found = (FoundOrder){
+        {document_int(order, "place", 0), 0, terms.biz_ms, terms.version, terms_of(&terms)},
+        document_int(order, "next_place", INT64_MAX),
+        document_int(order, "as_of", 0)};
     return !record_problem(&terms) && terms.biz_ms != NO_TIME;
 }
 

@@ -134,7 +134,12 @@ int64_t history_order_before(History *history, uint64_t order, int64_t place) {
     return best;
 }
 
-enum { STORED_ORIGINAL = 1, STORED_FALLBACK = 2, STORED_ORDER = 4, STORED_FLAG_BITS = 3 };
+enum {
+    STORED_ORIGINAL = 1,
+    STORED_FALLBACK = 2,
+    STORED_ORDER = 4,
+    STORED_FLAG_BITS = 3
+};
 
 void history_put(GString *out, const History *history, int64_t from) {
     bytes_put_signed(out, from);
@@ -143,7 +148,8 @@ void history_put(GString *out, const History *history, int64_t from) {
     for (int64_t number = from; number < history->end; number++) {
         const Entry *entry = history_at(history, number);
         uint64_t flags = (entry->original ? STORED_ORIGINAL : 0) |
-                         (entry->fallback ? STORED_FALLBACK : 0) | (entry->order ? STORED_ORDER : 0);
+                         (entry->fallback ? STORED_FALLBACK : 0) |
+                         (entry->order ? STORED_ORDER : 0);
         bytes_put(out, (entry->order ? (uint64_t)entry->terms << STORED_FLAG_BITS : 0) | flags);
         bytes_put_signed(out, (Wide)entry->place - before.place);
         bytes_put_signed(out, entry->booked_ms - before.booked_ms);

@@ -4,7 +4,9 @@
 
 #include "common/core/figures.h"
 
-enum { MAX_HISTORY_ENTRIES = 100000 };
+enum {
+    MAX_HISTORY_ENTRIES = 100000
+};
 
 typedef struct {
     int64_t place;    /* its seq; without one, its business time stands in */

@@ -61,7 +61,7 @@ Identity ledger_identify(Ledger *ledger, const Record *record, uint64_t content,
         return IDENTITY_NEW;
     }
     const Entry *original = history_original(history, record->seq);
-    bool repeats = original ? original->content == content
-                            : could_be_retry(ledger, record, clock_is_fast);
+    bool repeats =
+        original ? original->content == content : could_be_retry(ledger, record, clock_is_fast);
     return repeats || history_has_other(history, content) ? IDENTITY_DUPLICATE : IDENTITY_CONFLICT;
 }

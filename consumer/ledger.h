@@ -28,7 +28,11 @@ void ledger_free(Ledger *ledger);
 guint ledger_hash(const void *ledger);
 gboolean ledger_equal(const void *left, const void *right);
 
-typedef enum { IDENTITY_NEW, IDENTITY_DUPLICATE, IDENTITY_CONFLICT } Identity;
+typedef enum {
+    IDENTITY_NEW,
+    IDENTITY_DUPLICATE,
+    IDENTITY_CONFLICT
+} Identity;
 
 /* Decides about a record that has a seq, and marks a new one as seen. `clock_is_fast` says that
  * its business time is too far ahead to be believed. */

@@ -96,7 +96,8 @@ static void add_correction(Owner *owner, json_t *pages) {
     const GArray *late = owner->partition->late_offsets;
     for (guint i = 0; i < late->len; i++) {
         Range range = g_array_index(late, Range, i);
-        json_array_append_new(offsets, json_pack("[II]", (json_int_t)range.first, (json_int_t)range.last));
+        json_array_append_new(offsets,
+                              json_pack("[II]", (json_int_t)range.first, (json_int_t)range.last));
     }
     g_autoptr(json_t) body =
         json_pack("{si sI so sO}", "partition", owner->partition->number, "next_offset",
@@ -140,12 +141,14 @@ static void add_to_part(Owner *owner, guint *next, PageId page, Text stored, GSt
     int64_t new_end_ms = INT64_MAX;
     int64_t end_ms = NO_TIME;
     g_string_truncate(part, 0);
-    while (*next < changes->len && page_compare(&((Change *)changes->pdata[*next])->page, &page) == 0) {
+    while (*next < changes->len &&
+           page_compare(&((Change *)changes->pdata[*next])->page, &page) == 0) {
         Row row = ((Change *)changes->pdata[(*next)++])->row;
         /* A store has two changes to one minute if its calendar changed within the batch. */
         for (; *next < changes->len; ++*next) {
             const Change *twin = changes->pdata[*next];
-            if (!text_equal(twin->row.store_id, row.store_id) || page_compare(&twin->page, &page) != 0) {
+            if (!text_equal(twin->row.store_id, row.store_id) ||
+                page_compare(&twin->page, &page) != 0) {
                 break;
             }
             row_add(&row, &twin->row);
@@ -180,16 +183,18 @@ static bool prepare(Owner *owner, bool behind, GError **error) {
         }
     }
     g_autoptr(Reply) parts = NULL;
-    if (pages->len > 0 &&
-        !(parts = commit_read_parts(owner->pipeline, partition->number, &owner->head, pages, error))) {
+    if (pages->len > 0 && !(parts = commit_read_parts(owner->pipeline, partition->number,
+                                                      &owner->head, pages, error))) {
         return false;
     }
-    owner->next_head = (Head){.offset = owner->next_offset, .marks = partition->marks, .behind = behind};
+    owner->next_head =
+        (Head){.offset = owner->next_offset, .marks = partition->marks, .behind = behind};
     owner->commit = commit_new(owner->pipeline, partition->number, &owner->head, &owner->next_head);
     g_autoptr(GString) part = g_string_new(NULL);
     guint next = 0;
     for (guint i = 0; parts && i < pages->len; i++) {
-        add_to_part(owner, &next, g_array_index(pages, PageId, i), reply_text(parts->element[i]), part);
+        add_to_part(owner, &next, g_array_index(pages, PageId, i), reply_text(parts->element[i]),
+                    part);
     }
     stored_save(partition, owner->chunks, owner->commit);
     return true;

@@ -32,7 +32,8 @@ Partition *partition_new(int number, const char *key_prefix, Rules *rules, Wante
         .calendars_ms = NO_TIME,
         .marks = MARKS_INIT,
         .shops = g_hash_table_new_full(text_hash, texts_equal, NULL, g_free),
-        .ledgers = g_hash_table_new_full(ledger_hash, ledger_equal, (GDestroyNotify)ledger_free, NULL),
+        .ledgers =
+            g_hash_table_new_full(ledger_hash, ledger_equal, (GDestroyNotify)ledger_free, NULL),
         .held = g_hash_table_new_full(position_hash, positions_equal, NULL, g_free),
         .misrouted = g_hash_table_new_full(word_hash, g_int64_equal, g_free, NULL),
         .sums = sums_new(wanted),

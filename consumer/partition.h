@@ -7,7 +7,10 @@
 #include "consumer/ledger.h"
 #include "consumer/prints.h"
 
-enum { MAX_LATE_RANGES = 1000, MAX_REJECTIONS_LISTED = 10000 };
+enum {
+    MAX_LATE_RANGES = 1000,
+    MAX_REJECTIONS_LISTED = 10000
+};
 
 /* An order, as its highest version has it. */
 typedef struct {

@@ -3,7 +3,9 @@
 #include "consumer/versions.h"
 #include "consumer/waiting.h"
 
-enum { CHUNK_RUN_S = 600 };
+enum {
+    CHUNK_RUN_S = 600
+};
 
 typedef struct {
     Commit *commit;
@@ -211,8 +213,8 @@ static bool load_ledger(void *context, Text field, Text value) {
     }
     Ledger *ledger = partition_ledger(loading->partition, &id, numbered);
     ledger->state = state;
-    ledger->history = (History){.first = state.first_entry, .end = state.first_entry,
-                                .restart = state.restart_entry};
+    ledger->history = (History){
+        .first = state.first_entry, .end = state.first_entry, .restart = state.restart_entry};
     ledger->saved_entries = state.first_entry;
     if (state.number >= loading->ledgers->len) {
         g_ptr_array_set_size(loading->ledgers, (gint)state.number + 1);
@@ -269,7 +271,8 @@ Partition *stored_load(Pipeline *pipeline, int number, Wanted wanted, GArray *ch
     g_autoptr(Partition) partition =
         partition_new(number, pipeline->site->key_prefix, rules_new(), wanted);
     g_autoptr(GPtrArray) ledgers = g_ptr_array_new();
-    g_autoptr(GHashTable) blocks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, buffer_free);
+    g_autoptr(GHashTable) blocks =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, buffer_free);
     Loading loading = {partition, chunks, ledgers, blocks};
     partition->marks = head->marks;
     g_autoptr(GError) cause = NULL;

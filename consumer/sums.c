@@ -2,7 +2,9 @@
 
 #include "common/core/hash.h"
 
-enum { CHANGES_PER_SLAB = 256 };
+enum {
+    CHANGES_PER_SLAB = 256
+};
 
 struct Sums {
     Wanted wanted;
@@ -77,7 +79,8 @@ static Change *change_at(Sums *sums, Shop *shop, const Calendar *calendar, Grain
     if (count / CHANGES_PER_SLAB == sums->slabs->len) {
         g_ptr_array_add(sums->slabs, g_new(Change, CHANGES_PER_SLAB));
     }
-    Change *fresh = (Change *)sums->slabs->pdata[count / CHANGES_PER_SLAB] + count % CHANGES_PER_SLAB;
+    Change *fresh =
+        (Change *)sums->slabs->pdata[count / CHANGES_PER_SLAB] + count % CHANGES_PER_SLAB;
     fresh->page = (PageId){grain, shop->shard, start_ms};
     fresh->shop = shop;
     fresh->calendar = calendar;

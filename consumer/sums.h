@@ -12,8 +12,9 @@ typedef struct {
     const Calendar *calendar;
     int64_t last_upload_ms;
     bool changed;
-    struct Change *latest[GRAIN_COUNT]; /* its last rows in this batch: the next is often the same */
-    uint64_t batch;                     /* that `latest` belongs to */
+    struct Change
+        *latest[GRAIN_COUNT]; /* its last rows in this batch: the next is often the same */
+    uint64_t batch;           /* that `latest` belongs to */
 } Shop;
 
 typedef struct Change {

@@ -3,7 +3,10 @@
 #include "common/core/hash.h"
 #include "consumer/waiting.h"
 
-enum { NO_ORDER = -1, FOUND_ORDER = -2 };
+enum {
+    NO_ORDER = -1,
+    FOUND_ORDER = -2
+};
 
 typedef struct {
     Position position;
@@ -32,9 +35,9 @@ typedef struct {
 } Order;
 
 #define EACH_AMENDMENT(each, number)                                                               \
-    for (Amendment *(each) = (Amendment *)(void *)(number)->amendments->data;                      \
-         (each) && (each) < (Amendment *)(void *)(number)->amendments->data +                      \
-                                (number)->amendments->len;                                         \
+    for (Amendment * (each) = (Amendment *)(void *)(number)->amendments->data;                     \
+         (each) &&                                                                                 \
+         (each) < (Amendment *)(void *)(number)->amendments->data + (number)->amendments->len;     \
          (each)++)
 
 uint64_t order_hash(Text order_no) {
@@ -120,7 +123,8 @@ static Reason obstacle(const Order *order, const Amendment *amendment) {
     if (order->entry == NO_ORDER) {
         return REASON_UNKNOWN_ORDER;
     }
-    bool rival = order->first.version == amendment->version && order->first.terms != amendment->terms;
+    bool rival =
+        order->first.version == amendment->version && order->first.terms != amendment->terms;
     EACH_AMENDMENT(each, order->number) {
         rival |= each->order == order->entry && !each->waiting &&
                  each->version == amendment->version && each->terms != amendment->terms;
@@ -171,8 +175,8 @@ static void count_amendment(Partition *partition, Ledger *ledger, const Arrival 
     history_append(&ledger->history, entry);
     OrderNumber *number = make_number(ledger, order_hash(arrival->record->order_no));
     int64_t amended = history_order_before(&ledger->history, number->hash, entry->place);
-    Amendment added = {arrival->position, entry->place, arrival->record->version, entry->terms,
-                       amended,           .waiting = true};
+    Amendment added = {arrival->position, entry->place, arrival->record->version,
+                       entry->terms,      amended,      .waiting = true};
     g_array_append_val(number->amendments, added);
     Order order = order_at(partition, ledger, number, amended);
     Reason reason = obstacle(&order, &added);
@@ -220,10 +224,12 @@ void versions_count(Partition *partition, Ledger *ledger, const Arrival *arrival
         return;
     }
     entry->order = order_hash(arrival->record->order_no);
-    int64_t appended = ledger->numbered || entry->order ? history_append(&ledger->history, entry) : 0;
+    int64_t appended =
+        ledger->numbered || entry->order ? history_append(&ledger->history, entry) : 0;
     bool late = false;
     marks_observe(&partition->marks, partition->rules, arrival->booked_ms, arrival->arrived_ms);
-    figures_book(partition_figures(partition, ledger->shop, entry->booked_ms, &late), entry->terms, 1);
+    figures_book(partition_figures(partition, ledger->shop, entry->booked_ms, &late), entry->terms,
+                 1);
     announce(partition, ledger,
              &(Standing){entry->place, entry->order, entry->booked_ms, 1, entry->terms});
     OrderNumber *number = entry->order ? find_number(ledger, entry->order) : NULL;
@@ -322,8 +328,14 @@ bool versions_get(Text bytes, OrderKey key) {
         for (size_t i = 0; i < G_N_ELEMENTS(stored); i++) {
             stored[i] = bytes_get_signed(&in);
         }
-        Amendment amendment = {{stored[0], stored[1]}, stored[2], stored[3], (Terms)stored[4],
-                               stored[5],              stored[6], stored[7], stored[8]};
+        Amendment amendment = {{stored[0], stored[1]},
+                               stored[2],
+                               stored[3],
+                               (Terms)stored[4],
+                               stored[5],
+                               stored[6],
+                               stored[7],
+                               stored[8]};
         g_array_append_val(number->amendments, amendment);
     }
     return !in.failed;

@@ -6,7 +6,9 @@
 
 #include "consumer/partition.h"
 
-enum { MAX_AMENDMENTS = 1000 }; /* of one order number in one ledger's history */
+enum {
+    MAX_AMENDMENTS = 1000
+}; /* of one order number in one ledger's history */
 
 typedef struct {
     Ledger *ledger;

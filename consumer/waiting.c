@@ -21,8 +21,8 @@ void waiting_load(Partition *partition, Held *held) {
         partition->rejections++;
         Ledger *ledger = rejecting_ledger(partition, held);
         if (ledger) {
-            ledger->rejections =
-                ledger->rejections ? ledger->rejections : g_hash_table_new(word_hash, g_int64_equal);
+            ledger->rejections = ledger->rejections ? ledger->rejections
+                                                    : g_hash_table_new(word_hash, g_int64_equal);
             g_hash_table_replace(ledger->rejections, &held->record.seq, held);
         }
     }
@@ -37,8 +37,9 @@ static void account(Partition *partition, const Held *held, int sign) {
     partition->tally.outcomes[OUTCOME_HELD] += sign;
     if (held->id.store_id.length > 0) {
         bool late = false;
-        Figures *figures = partition_figures(partition, partition_shop(partition, held->id.store_id),
-                                             held->arrival.booked_ms, &late);
+        Figures *figures =
+            partition_figures(partition, partition_shop(partition, held->id.store_id),
+                              held->arrival.booked_ms, &late);
         figures->value[FIGURE_HELD_COUNT] += sign;
         figures->value[FIGURE_HELD_MINOR] += (Wide)sign * held->record.amount_minor;
     }
@@ -91,11 +92,6 @@ Held *waiting_find(const Partition *partition, Position position) {
     return g_hash_table_lookup(partition->held, &position);
 }
 
-static int by_position(const void *a, const void *b) {
-    return position_compare(&(*(Held *const *)a)->arrival.position,
-                            &(*(Held *const *)b)->arrival.position);
-}
-
 GPtrArray *waiting_with_reason(const Partition *partition, Reason reason) {
     GPtrArray *found = g_ptr_array_new();
     GHashTableIter each;
@@ -106,7 +102,7 @@ GPtrArray *waiting_with_reason(const Partition *partition, Reason reason) {
             g_ptr_array_add(found, held);
         }
     }
-    g_ptr_array_sort(found, by_position);
+    held_sort(found);
     return found;
 }
 

@@ -5,7 +5,10 @@
 
 #include <inttypes.h>
 
-enum { FULL_PAGES = 100000, FULL_MESSAGES = 10000 };
+enum {
+    FULL_PAGES = 100000,
+    FULL_MESSAGES = 10000
+};
 
 typedef struct {
     int64_t offset;

@@ -70,3 +70,12 @@ const char *held_id(int partition, Position position, char buffer[HELD_ID_SIZE])
                position.index);
     return buffer;
 }
+
+static int by_position(const void *a, const void *b) {
+    return position_compare(&(*(Held *const *)a)->arrival.position,
+                            &(*(Held *const *)b)->arrival.position);
+}
+
+void held_sort(GPtrArray *all) {
+    g_ptr_array_sort(all, by_position);
+}

@@ -47,7 +47,9 @@ typedef struct {
 Held *held_new(const Arrival *arrival, Reason reason, Text message);
 Held *held_from_stored(Text stored);
 
-enum { HELD_ID_SIZE = 64 };
+enum {
+    HELD_ID_SIZE = 64
+};
 
 /* "3-1042-0": partition, offset, index. */
 const char *held_id(int partition, Position position, char buffer[HELD_ID_SIZE]);

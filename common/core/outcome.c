@@ -7,10 +7,10 @@
 const char *const OUTCOME_NAMES[] = {"on_time", "late",     "duplicate", "superseded",
                                      "held",    "rejected", NULL};
 
-const int64_t DELAY_BOUNDS_MS[] = {
-    SECOND_MS,      5 * SECOND_MS,  15 * SECOND_MS, 30 * SECOND_MS, MINUTE_MS,
-    3 * MINUTE_MS,  5 * MINUTE_MS,  10 * MINUTE_MS, 30 * MINUTE_MS, HOUR_MS,
-    3 * HOUR_MS,    12 * HOUR_MS,   DAY_MS,         FOREVER_MS};
+const int64_t DELAY_BOUNDS_MS[] = {SECOND_MS,      5 * SECOND_MS, 15 * SECOND_MS, 30 * SECOND_MS,
+                                   MINUTE_MS,      3 * MINUTE_MS, 5 * MINUTE_MS,  10 * MINUTE_MS,
+                                   30 * MINUTE_MS, HOUR_MS,       3 * HOUR_MS,    12 * HOUR_MS,
+                                   DAY_MS,         FOREVER_MS};
 
 /* Stored as its numbers in order, so that new ones can follow. */
 typedef union {

@@ -16,7 +16,9 @@ typedef enum {
 
 extern const char *const OUTCOME_NAMES[];
 
-enum { DELAY_BINS = 14 };
+enum {
+    DELAY_BINS = 14
+};
 /* The upper bound of each bin; the last is FOREVER_MS. */
 extern const int64_t DELAY_BOUNDS_MS[DELAY_BINS];
 

@@ -34,7 +34,8 @@ bool page_parse(Text name, PageId *page) {
     int64_t shard = 0;
     if (!dot || !text_to_int((Text){name.at + 1, (size_t)(dot - name.at - 1)}, &minutes) ||
         !text_to_int((Text){dot + 1, (size_t)(name.at + name.length - dot - 1)}, &shard) ||
-        shard < 0 || shard > CHAIN_SHARD || minutes < INT32_MIN || minutes > FOREVER_MS / MINUTE_MS) {
+        shard < 0 || shard > CHAIN_SHARD || minutes < INT32_MIN ||
+        minutes > FOREVER_MS / MINUTE_MS) {
         return false;
     }
     int grain = text_index((Text){name.at, 1}, (const char *[]){"m", "h", "d", NULL});

@@ -6,7 +6,11 @@
 #include "common/core/figures.h"
 #include "common/core/rules.h"
 
-enum { STORE_SHARDS = 32, CHAIN_SHARD = STORE_SHARDS, PAGE_NAME_SIZE = 32 };
+enum {
+    STORE_SHARDS = 32,
+    CHAIN_SHARD = STORE_SHARDS,
+    PAGE_NAME_SIZE = 32
+};
 
 extern const char *const GRAIN_NAMES[]; /* by Grain, then NULL */
 extern const int64_t GRAIN_MS[GRAIN_COUNT];

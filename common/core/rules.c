@@ -96,7 +96,6 @@ bool rules_update(Rules *rules, const json_t *values, GError **error) {
     g_autoptr(json_t) all = json_copy(rules->values);
     json_object_update(all, (json_t *)values);
     Rules next = *rules;
-    int64_t keep_log_ms = 0;
     if (!read_count(all, "partitions", 1, MAX_PARTITIONS, &next.partitions, error) ||
         !read_count(all, "currency_digits", 0, MAX_CURRENCY_DIGITS, &next.currency_digits, error) ||
         !read_duration(all, "allowed_delay", &next.allowed_delay_ms, error) ||
@@ -107,7 +106,7 @@ bool rules_update(Rules *rules, const json_t *values, GError **error) {
         !read_duration(all, "keep_minutes", &next.keep_ms[GRAIN_MINUTE], error) ||
         !read_duration(all, "keep_hours", &next.keep_ms[GRAIN_HOUR], error) ||
         !read_duration(all, "keep_days", &next.keep_ms[GRAIN_DAY], error) ||
-        !read_duration(all, "keep_log", &keep_log_ms, error) || !read_choices(all, &next, error)) {
+        !read_duration(all, "keep_log", &next.keep_log_ms, error) || !read_choices(all, &next, error)) {
         return false;
     }
     next.calendar =

@@ -38,6 +38,7 @@ typedef struct {
     int64_t offline_window_ms;
     int64_t history_ms;
     int64_t keep_ms[GRAIN_COUNT]; /* or FOREVER_MS */
+    int64_t keep_log_ms;          /* likewise */
     int currency_digits;
     AmountUnit amount_unit;
     GStrv columns;            /* FIELD=NAME: how JSON uploads name their fields */

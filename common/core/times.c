@@ -144,6 +144,11 @@ const char *time_format(int64_t at_ms, char buffer[TIME_TEXT_SIZE]) {
     return buffer;
 }
 
+json_t *time_document(int64_t at_ms) {
+    char text[TIME_TEXT_SIZE];
+    return at_ms == NO_TIME ? json_null() : json_string(time_format(at_ms, text));
+}
+
 static const char *const UNIT_NAMES[] = {"d", "h", "m", "s", "ms", NULL};
 static const int64_t UNIT_MS[] = {DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, 1};
 

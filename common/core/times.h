@@ -1,8 +1,7 @@
 /* Instants (epoch milliseconds), dates (days since 1970) and durations, and their text. */
 #pragma once
 
-#include "common/core/error.h"
-#include "common/core/text.h"
+#include "common/core/pack.h"
 
 #define SECOND_MS INT64_C(1000)
 #define MINUTE_MS (60 * SECOND_MS)
@@ -46,6 +45,9 @@ bool time_parse(Text text, WallTime *time);
 const char *time_format_minute(int64_t at_ms, int64_t offset_ms, char buffer[TIME_TEXT_SIZE]);
 /* "2026-03-01T02:05:12.000Z" */
 const char *time_format(int64_t at_ms, char buffer[TIME_TEXT_SIZE]);
+
+/* The same as a JSON string; null for NO_TIME. */
+json_t *time_document(int64_t at_ms);
 
 /* Reads "250ms", "30s", "5m", "24h" or "400d". */
 bool duration_parse(const char *text, int64_t *duration_ms, GError **error);

@@ -6,10 +6,10 @@
 
 enum {
     MESSAGES_PER_TURN = 20000,
-    BEHIND_MESSAGES = 50,     /* more than this waiting is a backlog */
-    BATCH_EVERY_MS = 100,     /* when keeping up */
-    BACKLOG_BATCH_MS = 1000,  /* Redis works per batch, so a backlog clears sooner in long ones */
-    IDLE_CHECK_MS = 1000,     /* has the stored offset moved? */
+    BEHIND_MESSAGES = 50,    /* more than this waiting is a backlog */
+    BATCH_EVERY_MS = 100,    /* when keeping up */
+    BACKLOG_BATCH_MS = 1000, /* Redis works per batch, so a backlog clears sooner in long ones */
+    IDLE_CHECK_MS = 1000,    /* has the stored offset moved? */
     GROUP_COMMIT_MS = 1000,
     REST_MS = 25,
 };
@@ -41,12 +41,19 @@ Follower *follower_new(const Site *site, const char *role_name, const char *topi
     g_autoptr(KafkaReader) reader = kafka_reader_new(site, topic, error);
     g_autofree char *group_name = g_strconcat(site->name, ".", role_name, NULL);
     KafkaGroup *group = NULL;
-    if (!reader || (!site->embedded && !(group = kafka_group_join(site, group_name, topic, error)))) {
+    if (!reader ||
+        (!site->embedded && !(group = kafka_group_join(site, group_name, topic, error)))) {
         return NULL;
     }
     Follower *follower = g_new(Follower, 1);
-    *follower = (Follower){site, work, role, g_steal_pointer(&reader), group, partitions,
-                           g_new0(Claim, (gsize)partitions), g_new(int64_t, (gsize)partitions)};
+    *follower = (Follower){site,
+                           work,
+                           role,
+                           g_steal_pointer(&reader),
+                           group,
+                           partitions,
+                           g_new0(Claim, (gsize)partitions),
+                           g_new(int64_t, (gsize)partitions)};
     for (int i = 0; i < partitions; i++) {
         follower->offsets[i] = -1;
     }

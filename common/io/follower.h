@@ -25,6 +25,7 @@ Follower *follower_new(const Site *site, const char *role_name, const char *topi
                        const FollowerWork *work, void *role, GError **error);
 /* Stores what it can, and leaves the group. */
 void follower_free(Follower *follower);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Follower, follower_free)
 
 /* A RoleStep. */
 bool follower_step(void *follower, int64_t *rest_ms, GError **error);

@@ -75,7 +75,8 @@ static rd_kafka_event_t *await(KafkaAdmin *admin, const char *topic, GError **er
 static bool create(KafkaAdmin *admin, const char *topic, int partitions, const char *const *wanted,
                    GError **error) {
     int replicas = MIN(admin->brokers, 3);
-    g_autoptr(rd_kafka_NewTopic_t) request = rd_kafka_NewTopic_new(topic, partitions, replicas, NULL, 0);
+    g_autoptr(rd_kafka_NewTopic_t) request =
+        rd_kafka_NewTopic_new(topic, partitions, replicas, NULL, 0);
     for (const char *const *pair = wanted; *pair; pair += 2) {
         rd_kafka_NewTopic_set_config(request, pair[0], pair[1]);
     }
@@ -158,10 +159,14 @@ bool kafka_ensure_topic(KafkaAdmin *admin, const char *topic, int partitions, in
                         GError **error) {
     g_autofree char *keep = g_strdup_printf("%" PRId64, keep_ms == FOREVER_MS ? -1 : keep_ms);
     g_autofree char *largest = g_strdup_printf("%d", MAX_MESSAGE_BYTES + (64 << 10));
-    const char *const wanted[] = {"message.timestamp.type", "LogAppendTime",
-                                  "retention.ms", keep,
-                                  "cleanup.policy", "delete",
-                                  "max.message.bytes", largest,
+    const char *const wanted[] = {"message.timestamp.type",
+                                  "LogAppendTime",
+                                  "retention.ms",
+                                  keep,
+                                  "cleanup.policy",
+                                  "delete",
+                                  "max.message.bytes",
+                                  largest,
                                   NULL};
     int found = 0;
     if (!kafka_topic_partitions(admin, topic, &found, error)) {

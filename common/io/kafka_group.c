@@ -3,7 +3,9 @@
 #include "common/io/kafka_client.h"
 #include "common/io/process.h"
 
-enum { LEAVE_WAIT_MS = 3000 };
+enum {
+    LEAVE_WAIT_MS = 3000
+};
 
 struct KafkaGroup {
     KafkaClient client;
@@ -36,11 +38,16 @@ KafkaGroup *kafka_group_join(const Site *site, const char *group, const char *to
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     rd_kafka_conf_set_rebalance_cb(conf, on_rebalance);
     /* Eager: cooperative rebalancing can hang before librdkafka 2.10, and would gain nothing. */
-    const char *const properties[] = {"group.id", group,
-                                      "partition.assignment.strategy", "range",
-                                      "enable.auto.commit", "false",
-                                      "session.timeout.ms", "6000",
-                                      "heartbeat.interval.ms", "500",
+    const char *const properties[] = {"group.id",
+                                      group,
+                                      "partition.assignment.strategy",
+                                      "range",
+                                      "enable.auto.commit",
+                                      "false",
+                                      "session.timeout.ms",
+                                      "6000",
+                                      "heartbeat.interval.ms",
+                                      "500",
                                       NULL};
     if (!kafka_client_open(&self->client, site, RD_KAFKA_CONSUMER, conf, properties, error)) {
         g_free(self);

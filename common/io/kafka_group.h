@@ -6,7 +6,8 @@
 
 typedef struct KafkaGroup KafkaGroup;
 
-KafkaGroup *kafka_group_join(const Site *site, const char *group, const char *topic, GError **error);
+KafkaGroup *kafka_group_join(const Site *site, const char *group, const char *topic,
+                             GError **error);
 /* Leaves the group, so that others take over at once. */
 void kafka_group_free(KafkaGroup *group);
 

@@ -19,20 +19,29 @@ struct KafkaReader {
 
 KafkaReader *kafka_reader_new(const Site *site, const char *topic, GError **error) {
     g_autoptr(KafkaReader) reader = g_new0(KafkaReader, 1);
-    const char *const properties[] = {
-        "auto.offset.reset", "error", /* the default would jump to the end in silence */
-        "auto.commit.enable", "false",
-        "enable.auto.offset.store", "false",
-        "enable.partition.eof", "true",
-        "fetch.wait.max.ms", site->embedded ? "2" : "100",
-        "fetch.error.backoff.ms", "100",
-        "fetch.message.max.bytes", site->embedded ? "1048576" : "262144",
-        "queued.min.messages", site->embedded ? "1000000" : "5000",
-        "queued.max.messages.kbytes", site->embedded ? "65536" : "1024",
-        "socket.timeout.ms", site->embedded ? "300000" : "10000",
-        NULL};
-    if (!kafka_client_open(&reader->client, site, RD_KAFKA_CONSUMER, rd_kafka_conf_new(), properties,
-                           error)) {
+    const char *const properties[] = {"auto.offset.reset",
+                                      "error", /* the default would jump to the end in silence */
+                                      "auto.commit.enable",
+                                      "false",
+                                      "enable.auto.offset.store",
+                                      "false",
+                                      "enable.partition.eof",
+                                      "true",
+                                      "fetch.wait.max.ms",
+                                      site->embedded ? "2" : "100",
+                                      "fetch.error.backoff.ms",
+                                      "100",
+                                      "fetch.message.max.bytes",
+                                      site->embedded ? "1048576" : "262144",
+                                      "queued.min.messages",
+                                      site->embedded ? "1000000" : "5000",
+                                      "queued.max.messages.kbytes",
+                                      site->embedded ? "65536" : "1024",
+                                      "socket.timeout.ms",
+                                      site->embedded ? "300000" : "10000",
+                                      NULL};
+    if (!kafka_client_open(&reader->client, site, RD_KAFKA_CONSUMER, rd_kafka_conf_new(),
+                           properties, error)) {
         return NULL;
     }
     reader->topic_name = topic;
@@ -102,8 +111,8 @@ KafkaRead kafka_read(KafkaReader *reader, int partition, int wait_ms, KafkaMessa
         kafka_reader_start(reader, partition, fetch->next_offset); /* it may have skipped a batch */
         return KAFKA_FAILED;
     }
-    *message = (KafkaMessage){got->offset, rd_kafka_message_timestamp(got, NULL),
-                              {got->payload, got->len}};
+    *message = (KafkaMessage){
+        got->offset, rd_kafka_message_timestamp(got, NULL), {got->payload, got->len}};
     fetch->next_offset = got->offset + 1;
     return KAFKA_MESSAGE;
 }
@@ -111,7 +120,8 @@ KafkaRead kafka_read(KafkaReader *reader, int partition, int wait_ms, KafkaMessa
 int64_t kafka_reader_known_end(KafkaReader *reader, int partition) {
     int64_t first = 0;
     int64_t end = -1;
-    rd_kafka_get_watermark_offsets(reader->client.handle, reader->topic_name, partition, &first, &end);
+    rd_kafka_get_watermark_offsets(reader->client.handle, reader->topic_name, partition, &first,
+                                   &end);
     return MAX(end, -1);
 }
 
@@ -131,7 +141,8 @@ bool kafka_reader_offset_at(KafkaReader *reader, int partition, int64_t at_ms, i
                             GError **error) {
     g_autoptr(rd_kafka_topic_partition_list_t) list = rd_kafka_topic_partition_list_new(1);
     rd_kafka_topic_partition_list_add(list, reader->topic_name, partition)->offset = MAX(at_ms, 0);
-    rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(reader->client.handle, list, KAFKA_WAIT_MS);
+    rd_kafka_resp_err_t code =
+        rd_kafka_offsets_for_times(reader->client.handle, list, KAFKA_WAIT_MS);
     code = code ? code : list->elems[0].err;
     *offset = MAX(list->elems[0].offset, -1);
     return !code || fail_asking(reader, code, error);

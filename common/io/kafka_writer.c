@@ -3,6 +3,8 @@
 #include "common/core/wire.h"
 #include "common/io/kafka_client.h"
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_topic_t, rd_kafka_topic_destroy)
+
 struct KafkaWriter {
     KafkaClient client;
     KafkaDelivered *delivered;
@@ -64,9 +66,12 @@ void kafka_writer_free(KafkaWriter *writer) {
 }
 
 bool kafka_write(KafkaWriter *writer, const KafkaOutgoing *message, GError **error) {
+    /* Naming the topic to producev instead would leave its leaders unknown for up to a second. */
+    g_autoptr(rd_kafka_topic_t) topic =
+        rd_kafka_topic_new(writer->client.handle, message->topic, NULL);
     for (;;) {
         rd_kafka_resp_err_t code = rd_kafka_producev(
-            writer->client.handle, RD_KAFKA_V_TOPIC(message->topic),
+            writer->client.handle, RD_KAFKA_V_RKT(topic),
             RD_KAFKA_V_PARTITION(message->partition), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
             RD_KAFKA_V_KEY(message->key.at, message->key.length),
             RD_KAFKA_V_VALUE((void *)message->value.at, message->value.length),

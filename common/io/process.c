@@ -69,6 +69,9 @@ bool role_loop(RoleStep *step, void *role, gint *healthy, GError **error) {
         } else {
             return fail_with(error, &cause);
         }
+        if (rest_ms == ROLE_FINISHED) {
+            break;
+        }
         stop_sleep(rest_ms);
     }
     return true;

@@ -4,7 +4,9 @@
 #include "common/io/kafka_writer.h"
 #include "common/io/process.h"
 
-enum { FULL_MESSAGE_BYTES = 256 << 10 };
+enum {
+    FULL_MESSAGE_BYTES = 256 << 10
+};
 
 GPtrArray *announce_messages(const Pipeline *pipeline) {
     GPtrArray *messages = g_ptr_array_new_with_free_func(buffer_free);

@@ -3,7 +3,10 @@
 #include "common/store/commit.lua.h"
 #include "common/store/parts.lua.h"
 
-enum { MAX_COMMAND_ARGS = 2000, LIST_PAGE = 200 }; /* Lua cannot unpack 8,000 values */
+enum {
+    MAX_COMMAND_ARGS = 2000,
+    LIST_PAGE = 200
+}; /* Lua cannot unpack 8,000 values */
 
 /* A command that takes any number of members, while it gathers them. */
 typedef struct {
@@ -35,9 +38,9 @@ static void gathering_clear(void *data) {
 Commit *commit_new(Pipeline *pipeline, int partition, const Head *from, Head *to) {
     Commit *commit = g_new(Commit, 1);
     g_autofree char *stem = pipeline_key(pipeline, "page:");
-    *commit = (Commit){pipeline, partition,
-                       .gathering = g_array_new(FALSE, FALSE, sizeof(Gathering)),
-                       .page_key = g_string_new(stem), .page_key_stem = strlen(stem)};
+    *commit =
+        (Commit){pipeline, partition, .gathering = g_array_new(FALSE, FALSE, sizeof(Gathering)),
+                 .page_key = g_string_new(stem), .page_key_stem = strlen(stem)};
     g_array_set_clear_func(commit->gathering, gathering_clear);
     token_new(to->token);
     memcpy(commit->token, to->token, TOKEN_SIZE);

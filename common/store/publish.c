@@ -58,7 +58,8 @@ static void write_bucket(void *context, const Row *row, const Row *before) {
     args_add_int(&page->writes, row->revision);
     args_add_int(&page->writes, row->span.start_ms);
     args_add_int(&page->writes, row->span.end_ms);
-    for (int i = 0; i < (page->page.grain == GRAIN_DAY ? PUBLIC_DAY_FIGURES : PUBLIC_FIGURES); i++) {
+    for (int i = 0; i < (page->page.grain == GRAIN_DAY ? PUBLIC_DAY_FIGURES : PUBLIC_FIGURES);
+         i++) {
         args_add_int(&page->writes, figures[i]);
     }
     if (before && before->revision > 0) {
@@ -75,7 +76,8 @@ static void add_counted(Args *args, Args *run) {
     args_clear(run);
 }
 
-static void plan_page(Publication *publication, PublishMode mode, PageId page, const Reply *stored) {
+static void plan_page(Publication *publication, PublishMode mode, PageId page,
+                      const Reply *stored) {
     g_autofree Text *parts = g_new(Text, stored->elements / 2 + 1);
     const Heads *heads = &publication->heads;
     PageInput input = {page, mode, heads->watermark_ms, heads->gone_ms[page.grain], parts};
@@ -215,7 +217,8 @@ static bool pages_scored(Pipeline *pipeline, const char *set, Span scores, int l
 }
 
 bool pages_due(Pipeline *pipeline, int64_t watermark_ms, int limit, GArray *pages, GError **error) {
-    return pages_scored(pipeline, "unclosed", (Span){NO_TIME, watermark_ms + 1}, limit, pages, error);
+    return pages_scored(pipeline, "unclosed", (Span){NO_TIME, watermark_ms + 1}, limit, pages,
+                        error);
 }
 
 bool pages_changed(Pipeline *pipeline, int64_t ending_after_ms, int limit, GArray *pages,

@@ -11,7 +11,9 @@
 #include "common/core/page_plan.h"
 #include "common/store/head.h"
 
-enum { PAGES_PER_PUBLISH = 64 };
+enum {
+    PAGES_PER_PUBLISH = 64
+};
 
 /* A corrector's place in one partition of the corrections topic. Every write renames it, so a
  * batch that takes several writes notices if Redis has lost an earlier one. */

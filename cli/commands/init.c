@@ -1,0 +1,162 @@
+/* `init` and `stores`: the stored settings and the registry. */
+#include "cli/command.h"
+#include "common/store/announce.h"
+#include "common/store/inspect.h"
+#include "console/setup.h"
+#include "producer/import/stores_file.h"
+
+static const Setting STORE_SETTINGS[] = {
+    {"store", "STORE", "The store, if it is not given as an argument", NULL, SETTING_FLAG_ONLY},
+    {"timezone", "ZONE", "Its IANA zone (the chain's)", NULL, SETTING_FLAG_ONLY},
+    {"day_start", "HH:MM", "When its business day starts (the chain's)", NULL, SETTING_FLAG_ONLY},
+    {"terminal", "ID", "A terminal whose records name no store; may be repeated", NULL,
+     SETTING_FLAG_ONLY | SETTING_LIST},
+    {"terminals", "ID,ID", "All such terminals, in place of those that it had", NULL,
+     SETTING_FLAG_ONLY},
+    {"stores", "FILE", "Many stores: a CSV of store_id,timezone,day_start[,terminals]", NULL,
+     SETTING_FLAG_ONLY},
+    {0},
+};
+
+static void print_settings(const Rules *rules, Format format) {
+    if (format == FORMAT_JSON) {
+        report_print_json(rules->values);
+        return;
+    }
+    static const Column COLUMNS[] = {{"setting", "Setting"}, {"value", "Value"}, {0}};
+    g_autoptr(Report) report = report_new(format, "settings", COLUMNS, 0);
+    const Setting *const tables[] = {RULE_SETTINGS, FIELD_SETTINGS};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        for (const Setting *setting = tables[i]; setting->name; setting++) {
+            g_autoptr(json_t) row = json_pack("{ss sO}", "setting", setting->name, "value",
+                                              json_object_get(rules->values, setting->name));
+            if (row) {
+                report_add(report, row);
+            }
+        }
+    }
+    report_finish(report, NULL);
+}
+
+static bool init(Invocation *call, GError **error) {
+    const char *path = settings_text(call->settings, "stores");
+    g_autoptr(json_t) stores = path ? stores_file_read(path, error) : json_array();
+    g_autoptr(json_t) values = settings_rule_values(call->settings);
+    g_autoptr(Pipeline) pipeline = stores ? pipeline_new(call->site, error) : NULL;
+    bool created = false;
+    if (!pipeline || !setup_init(pipeline, values, stores, &created, error)) {
+        return false;
+    }
+    print_settings(pipeline->rules, call->format);
+    log_info("The pipeline \"%s\" %s, with %u registered stores.%s", call->site->key_prefix,
+             created ? "is ready" : "is up to date", g_hash_table_size(pipeline->rules->stores),
+             created ? " Next, start a consumer, an aggregator and a corrector." : "");
+    return true;
+}
+
+static bool add_terminals(json_t *list, const char *const *ids, GError **error) {
+    for (const char *const *id = ids; *id; id++) {
+        if (!id_check("terminal_id", text_of(*id), error)) {
+            return false;
+        }
+        bool listed = false;
+        for (size_t i = 0; i < json_array_size(list); i++) {
+            listed |= g_str_equal(json_string_value(json_array_get(list, i)), *id);
+        }
+        if (!listed) {
+            json_array_append_new(list, json_string(*id));
+        }
+    }
+    return true;
+}
+
+static bool add_entry(json_t *entries, const Settings *settings, const Rules *rules, const char *id,
+                      GError **error) {
+    const RegisteredStore *known = rules_store(rules, text_of(id));
+    const char *all = settings_text(settings, "terminals");
+    g_auto(GStrv) kept = all     ? g_strsplit(all, ",", -1)
+                         : known ? g_strdupv(known->terminals)
+                                 : g_new0(char *, 1);
+    g_autoptr(json_t) terminals = json_array();
+    if (!id_check("store_id", text_of(id), error) ||
+        !add_terminals(terminals, (const char *const *)kept, error) ||
+        !add_terminals(terminals, settings_list(settings, "terminal"), error)) {
+        return false;
+    }
+    json_t *entry = json_pack("{ss ss* ss* sO}", "store_id", id, "timezone",
+                              settings_text(settings, "timezone"), "day_start",
+                              settings_text(settings, "day_start"), "terminals", terminals);
+    return json_array_append_new(entries, entry) == 0 ||
+           fail(error, ERROR_BAD_INPUT, "--timezone and --day-start must be UTF-8");
+}
+
+static bool stores_add(Invocation *call, GError **error) {
+    const char *path = settings_text(call->settings, "stores");
+    const char *named = settings_text(call->settings, "store");
+    if (!path && !named && !call->arguments[0]) {
+        return fail(error, ERROR_BAD_SETTINGS, "name a store, or a file of them with --stores");
+    }
+    g_autoptr(json_t) entries = path ? stores_file_read(path, error) : json_array();
+    g_autoptr(Pipeline) pipeline = entries ? pipeline_open(call->site, error) : NULL;
+    bool valid = pipeline && (!named || add_entry(entries, call->settings, pipeline->rules, named, error));
+    for (char **id = call->arguments; valid && *id; id++) {
+        valid = add_entry(entries, call->settings, pipeline->rules, *id, error);
+    }
+    bool changed = false;
+    if (!valid || !setup_change_stores(pipeline, entries, &changed, error) ||
+        (changed && !pipeline_save(pipeline, error)) || !announce_settings(pipeline, error)) {
+        return false;
+    }
+    log_info("%s; %u in all.", changed ? "Registered" : "Already registered",
+             g_hash_table_size(pipeline->rules->stores));
+    return true;
+}
+
+/* Stores that have sent sales without being registered are listed too, as they are counted. */
+static bool stores_list(Invocation *call, GError **error) {
+    g_autoptr(Pipeline) pipeline = pipeline_open(call->site, error);
+    g_autoptr(json_t) uploads = pipeline ? inspect_last_uploads(pipeline, error) : NULL;
+    if (!uploads) {
+        return false;
+    }
+    const char *id = NULL;
+    const json_t *at_ms = NULL;
+    json_object_foreach(uploads, id, at_ms) {
+        g_autoptr(json_t) entry = json_pack("{ss}", "store_id", id);
+        rules_put_store(pipeline->rules, entry, NULL);
+    }
+    static const Column COLUMNS[] = {{"store_id", "Store"}, {"timezone", "Zone"},
+                                     {"day_start", "Day starts"}, {"terminals", "Terminals"},
+                                     {"last_upload", "Last upload"}, {0}};
+    g_autoptr(Report) report = report_new(call->format, "stores", COLUMNS, 0);
+    g_autoptr(json_t) entries = rules_store_entries(pipeline->rules);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        json_t *entry = json_array_get(entries, i);
+        Text store_id = document_text(entry, "store_id");
+        json_object_set_new(entry, "last_upload",
+                            time_document(document_int(uploads, store_id.at, NO_TIME)));
+        if (call->format != FORMAT_JSON) {
+            g_autofree char *terminals = g_strjoinv("|", rules_store(pipeline->rules, store_id)->terminals);
+            json_object_set_new(entry, "terminals", json_string(terminals));
+        }
+        report_add(report, entry);
+    }
+    report_finish(report, NULL);
+    if (json_array_size(entries) == 0 && call->format == FORMAT_TABLE) {
+        log_info("No store is registered or has sent anything.");
+    }
+    return true;
+}
+
+const Command init_commands[] = {
+    {"init", SECTION_SET_UP, NULL, "Create the topics and store the rules; safe to repeat",
+     "tillmark init --timezone Europe/Berlin --stores stores.csv\n"
+     "tillmark init --allowed-delay 10m",
+     init, {RULE_SETTINGS, FIELD_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
+    {"stores add", SECTION_SET_UP, "STORE...", "Register a store's zone, day start and terminals",
+     "tillmark stores add BAR --timezone Europe/Lisbon --day-start 04:00 --terminal T7",
+     stores_add, {STORE_SETTINGS, SITE_SETTINGS}},
+    {"stores list", SECTION_SET_UP, NULL, "List the stores", "tillmark stores list --format csv",
+     stores_list, {FORMAT_SETTINGS, SITE_SETTINGS}},
+    {0},
+};

@@ -1,0 +1,91 @@
+/* The three roles that turn the log into buckets. */
+#include "aggregator/aggregator.h"
+#include "cli/command.h"
+#include "common/io/monitor.h"
+#include "common/io/process.h"
+#include "consumer/consumer.h"
+#include "corrector/corrector.h"
+
+static const Setting AGGREGATOR_SETTINGS[] = {
+    {"tick", "TIME", "How often silent partitions are told the time", "5s"},
+    {0},
+};
+
+typedef struct {
+    Monitor *monitor;
+    Pipeline *pipeline;
+} Role;
+
+static void role_clear(Role *role) {
+    g_clear_pointer(&role->pipeline, pipeline_free);
+    g_clear_pointer(&role->monitor, monitor_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Role, role_clear)
+
+static bool reach_pipeline(void *pipeline, int64_t *rest_ms, GError **error) {
+    *rest_ms = ROLE_FINISHED;
+    return pipeline_check_eviction(pipeline, error) && pipeline_load(pipeline, error);
+}
+
+/* Waits for Redis. The rules are still missing if a stop was requested first. */
+static bool role_begin(Role *role, const Invocation *call, GError **error) {
+    return (role->pipeline = pipeline_new(call->site, error)) &&
+           (role->monitor = monitor_start(call->settings, error)) &&
+           role_loop(reach_pipeline, role->pipeline, NULL, error);
+}
+
+static bool role_run(const Role *role, RoleStep *step, void *state, GError **error) {
+    log_info("running for the pipeline \"%s\"", role->pipeline->site->key_prefix);
+    if (!role_loop(step, state, monitor_ready(role->monitor), error)) {
+        return false;
+    }
+    log_info("stopping");
+    return true;
+}
+
+static bool consumer(Invocation *call, GError **error) {
+    g_auto(Role) role = {0};
+    bool begun = role_begin(&role, call, error);
+    if (!begun || stop_requested()) {
+        return begun;
+    }
+    g_autoptr(Consumer) state = consumer_new(role.pipeline, WANT_ALL, error);
+    return state && role_run(&role, follower_step, consumer_follower(state), error);
+}
+
+static bool aggregator(Invocation *call, GError **error) {
+    g_auto(Role) role = {0};
+    int64_t tick_ms = 0;
+    bool begun = settings_duration(call->settings, "tick", &tick_ms, error) &&
+                 (tick_ms >= 10 || fail(error, ERROR_BAD_SETTINGS, "--tick must be 10ms or more")) &&
+                 role_begin(&role, call, error);
+    if (!begun || stop_requested()) {
+        return begun;
+    }
+    g_autoptr(Aggregator) state = aggregator_new(role.pipeline, tick_ms, error);
+    return state && role_run(&role, aggregator_step, state, error);
+}
+
+static bool corrector(Invocation *call, GError **error) {
+    g_auto(Role) role = {0};
+    bool begun = role_begin(&role, call, error);
+    if (!begun || stop_requested()) {
+        return begun;
+    }
+    g_autoptr(Follower) state = corrector_new(role.pipeline, error);
+    return state && role_run(&role, follower_step, state, error);
+}
+
+const Command roles_commands[] = {
+    {"consumer", SECTION_ROLES, NULL, "Apply the rules to uploads; run up to one a partition",
+     "tillmark consumer --brokers kafka1:9092 --redis redis://redis1:6379 --listen 127.0.0.1:9401",
+     consumer, {SITE_SETTINGS, LISTEN_SETTINGS}},
+    {"aggregator", SECTION_ROLES, NULL, "Publish open buckets and close them; run one or two",
+     "tillmark aggregator --config /etc/tillmark.ini",
+     aggregator, {AGGREGATOR_SETTINGS, SITE_SETTINGS, LISTEN_SETTINGS}},
+    {"corrector", SECTION_ROLES, NULL, "Overwrite the buckets that late sales change",
+     "tillmark corrector --config /etc/tillmark.ini",
+     corrector, {SITE_SETTINGS, LISTEN_SETTINGS}},
+    {0},
+};

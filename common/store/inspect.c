@@ -1,0 +1,165 @@
+#include "common/store/inspect.h"
+
+#include "common/store/commit.h"
+#include "common/store/fields.lua.h"
+
+enum { PAGES_PER_READ = 256 };
+
+bool inspect_tally(Pipeline *pipeline, Tally *tally, GError **error) {
+    g_auto(Args) args = {0};
+    args_add_string(&args, "tally");
+    for (int i = 0; i < pipeline->rules->partitions; i++) {
+        g_autofree char *name = g_strdup_printf("p%d:state", i);
+        args_add_string(&args, name);
+    }
+    g_autoptr(Reply) reply =
+        redis_script(pipeline->redis, fields_lua, pipeline->site->key_prefix, &args, error);
+    *tally = (Tally){0};
+    for (size_t i = 0; reply && i < reply->elements; i++) {
+        tally_add(tally, reply_text(reply->element[i]));
+    }
+    return reply != NULL;
+}
+
+static bool gather_held(void *all, Text field, Text value) {
+    (void)field;
+    Held *held = held_from_stored(value);
+    if (held) {
+        g_ptr_array_add(all, held);
+    }
+    return held != NULL;
+}
+
+GPtrArray *inspect_held(Pipeline *pipeline, int partition, GError **error) {
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    if (!commit_read_table(pipeline, partition, "held", gather_held, all, error)) {
+        return NULL;
+    }
+    held_sort(all);
+    return g_steal_pointer(&all);
+}
+
+typedef struct {
+    GHashTable *arrived; /* a ledger's key to its Ranges */
+    LedgerVisitor *visit;
+    void *context;
+} LedgerWalk;
+
+static void ranges_free(void *ranges) {
+    ranges_clear(ranges);
+    g_free(ranges);
+}
+
+static bool gather_seqs(void *context, Text field, Text value) {
+    LedgerWalk *walk = context;
+    Text rest = field;
+    LedgerId id;
+    bool numbered = false;
+    g_auto(Ranges) block = {0};
+    if (!ledger_key_take(&rest, &id, &numbered) || !ranges_load(&block, value)) {
+        return false;
+    }
+    g_autofree char *key = text_copy((Text){field.at, field.length - rest.length});
+    Ranges *arrived = g_hash_table_lookup(walk->arrived, key);
+    if (!arrived) {
+        arrived = g_new0(Ranges, 1);
+        g_hash_table_insert(walk->arrived, g_steal_pointer(&key), arrived);
+    }
+    ranges_add_all(arrived, &block);
+    return true;
+}
+
+static bool visit_ledger(void *context, Text field, Text value) {
+    LedgerWalk *walk = context;
+    g_autofree char *key = text_copy(field);
+    LedgerId id;
+    LedgerState state;
+    bool numbered = false;
+    if (!ledger_key_take(&field, &id, &numbered) || !ledger_state_get(value, &state)) {
+        return false;
+    }
+    const Ranges *arrived = g_hash_table_lookup(walk->arrived, key);
+    g_auto(Ack) ack = {0};
+    ack_from_ranges(arrived ? arrived : &(Ranges){0}, &ack);
+    walk->visit(walk->context, &id, numbered, &state, &ack);
+    return true;
+}
+
+bool inspect_ledgers(Pipeline *pipeline, int partition, LedgerVisitor *visit, void *context,
+                     GError **error) {
+    g_autoptr(GHashTable) arrived = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, ranges_free);
+    LedgerWalk walk = {arrived, visit, context};
+    return commit_read_table(pipeline, partition, "seqs", gather_seqs, &walk, error) &&
+           commit_read_table(pipeline, partition, "ledgers", visit_ledger, &walk, error);
+}
+
+bool inspect_has_uploads(Pipeline *pipeline, Text store_id, bool *has, GError **error) {
+    g_autofree char *key = g_strconcat(pipeline->site->key_prefix, ":stores", NULL);
+    g_autofree char *member = store_id.length ? text_copy(store_id) : NULL;
+    g_autoptr(Reply) reply =
+        redis_command(pipeline->redis, error, member ? "SISMEMBER" : "SCARD", key, member, NULL);
+    *has = reply && reply->integer > 0;
+    return reply != NULL;
+}
+
+json_t *inspect_last_uploads(Pipeline *pipeline, GError **error) {
+    g_autofree char *key = g_strconcat(pipeline->site->key_prefix, ":last_upload", NULL);
+    g_autoptr(Reply) reply = redis_command(pipeline->redis, error, "HGETALL", key, NULL);
+    json_t *uploads = reply ? json_object() : NULL;
+    for (size_t i = 0; reply && i + 1 < reply->elements; i += 2) {
+        int64_t at_ms = 0;
+        if (text_to_int(reply_text(reply->element[i + 1]), &at_ms)) {
+            json_object_set_new(uploads, reply->element[i]->str, json_integer(at_ms));
+        }
+    }
+    return uploads;
+}
+
+static int by_store(const void *a, const void *b) {
+    return text_compare(((const Row *)a)->store_id, ((const Row *)b)->store_id);
+}
+
+static bool same_period(const PageId *a, const PageId *b) {
+    return a->grain == b->grain && a->start_ms == b->start_ms;
+}
+
+static bool visit_periods(const PageId *pages, const Reply *reply, RowsVisitor *visit,
+                          void *context, GError **error) {
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    for (size_t i = 0; i < reply->elements; i++) {
+        for (RowCursor at = rows_open(reply_text(reply->element[i])); at.valid; rows_advance(&at)) {
+            g_array_set_size(rows, rows->len + 1);
+            rows_read(&at, pages[i], &g_array_index(rows, Row, rows->len - 1));
+        }
+        if (i + 1 == reply->elements || !same_period(&pages[i], &pages[i + 1])) {
+            g_array_sort(rows, by_store);
+            if (!visit(context, pages[i], (const Row *)(void *)rows->data, rows->len, error)) {
+                return false;
+            }
+            g_array_set_size(rows, 0);
+        }
+    }
+    return true;
+}
+
+bool inspect_pages(Pipeline *pipeline, const GArray *pages, RowsVisitor *visit, void *context,
+                   GError **error) {
+    const PageId *all = (const PageId *)(void *)pages->data;
+    for (guint first = 0, next = 0; first < pages->len; first = next) {
+        g_auto(Args) args = {0};
+        args_add_string(&args, "published");
+        for (; next < pages->len &&
+               (next - first < PAGES_PER_READ || same_period(&all[next - 1], &all[next]));
+             next++) {
+            char name[PAGE_NAME_SIZE];
+            g_autofree char *key = g_strconcat("page:", page_name(all[next], name).at, NULL);
+            args_add_string(&args, key);
+        }
+        g_autoptr(Reply) reply =
+            redis_script(pipeline->redis, fields_lua, pipeline->site->key_prefix, &args, error);
+        if (!reply || !visit_periods(all + first, reply, visit, context, error)) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,31 @@
+/* Reading the stored state, for the console. */
+#pragma once
+
+#include "common/core/held.h"
+#include "common/core/outcome.h"
+#include "common/core/page.h"
+#include "common/store/ack.h"
+
+/* The sum of every partition's. */
+bool inspect_tally(Pipeline *pipeline, Tally *tally, GError **error);
+
+/* A partition's held and rejected records (of Held), in order of arrival. */
+GPtrArray *inspect_held(Pipeline *pipeline, int partition, GError **error);
+
+/* `ack` is all zeros for the file rows without a seq. */
+typedef void LedgerVisitor(void *context, const LedgerId *id, bool numbered,
+                           const LedgerState *state, const Ack *ack);
+bool inspect_ledgers(Pipeline *pipeline, int partition, LedgerVisitor *visit, void *context,
+                     GError **error);
+
+/* Whether a store, or without one any store, has sent anything. */
+bool inspect_has_uploads(Pipeline *pipeline, Text store_id, bool *has, GError **error);
+
+/* An object of each such store's last upload, in epoch milliseconds. */
+json_t *inspect_last_uploads(Pipeline *pipeline, GError **error);
+
+/* Hears of the published rows of one minute, hour or date, in order of store. */
+typedef bool RowsVisitor(void *context, PageId page, const Row *rows, size_t count, GError **error);
+/* `pages` (of PageId) must be sorted. */
+bool inspect_pages(Pipeline *pipeline, const GArray *pages, RowsVisitor *visit, void *context,
+                   GError **error);

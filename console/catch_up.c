@@ -1,0 +1,32 @@
+#include "console/catch_up.h"
+
+#include "common/io/kafka_reader.h"
+#include "common/io/process.h"
+#include "common/store/head.h"
+
+enum { WAIT_MS = 5000, LOOK_EVERY_MS = 25 };
+
+bool catch_up(Pipeline *pipeline, bool *reached, GError **error) {
+    int partitions = pipeline->rules->partitions;
+    g_autofree int64_t *ends = g_new(int64_t, (gsize)partitions);
+    g_autoptr(KafkaReader) reader = kafka_reader_new(pipeline->site, pipeline->site->uploads_topic, error);
+    for (int i = 0; i < partitions; i++) {
+        int64_t first = 0;
+        if (!reader || !kafka_reader_bounds(reader, i, &first, &ends[i], error)) {
+            return false;
+        }
+    }
+    for (int64_t until_ms = clock_elapsed_ms() + WAIT_MS;; stop_sleep(LOOK_EVERY_MS)) {
+        g_auto(Heads) heads = {0};
+        if (!heads_read(pipeline, &heads, error)) {
+            return false;
+        }
+        *reached = true;
+        for (int i = 0; i < partitions; i++) {
+            *reached &= heads_at(&heads, i)->offset >= ends[i];
+        }
+        if (*reached || clock_elapsed_ms() >= until_ms || stop_requested()) {
+            return true;
+        }
+    }
+}

@@ -1,0 +1,16 @@
+/* Runs the rules over a partition's log again, in memory, to learn what the totals do not say. */
+#pragma once
+
+#include "common/io/kafka_reader.h"
+#include "common/store/pipeline.h"
+#include "consumer/partition.h"
+
+/* Empty, with the pipeline's rules to begin with. */
+Partition *replay_partition_new(const Pipeline *pipeline, int number, Wanted wanted);
+
+/* Hears what a stretch of the log has added to the buckets (of Change). */
+typedef void ChangesVisitor(void *context, const GPtrArray *changes);
+
+/* Applies the messages from offset `first` up to, not including, `end`. `visit` may be NULL. */
+bool replay(KafkaReader *reader, Partition *partition, int64_t first, int64_t end,
+            ChangesVisitor *visit, void *context, GError **error);
