@@ -10,7 +10,10 @@
 
 /* The built-in broker keeps 5 MiB of a partition and drops the rest in silence, so the producer
  * waits for the consumer, and the consumer for the corrector, well before that. */
-enum { WINDOW_BYTES = 1 << 20, WAIT_US = 300 };
+enum {
+    WINDOW_BYTES = 1 << 20,
+    WAIT_US = 300
+};
 
 struct Runner {
     Pipeline *pipeline;

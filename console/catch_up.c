@@ -4,12 +4,16 @@
 #include "common/io/process.h"
 #include "common/store/head.h"
 
-enum { WAIT_MS = 5000, LOOK_EVERY_MS = 25 };
+enum {
+    WAIT_MS = 5000,
+    LOOK_EVERY_MS = 25
+};
 
 bool catch_up(Pipeline *pipeline, bool *reached, GError **error) {
     int partitions = pipeline->rules->partitions;
     g_autofree int64_t *ends = g_new(int64_t, (gsize)partitions);
-    g_autoptr(KafkaReader) reader = kafka_reader_new(pipeline->site, pipeline->site->uploads_topic, error);
+    g_autoptr(KafkaReader) reader =
+        kafka_reader_new(pipeline->site, pipeline->site->uploads_topic, error);
     for (int i = 0; i < partitions; i++) {
         int64_t first = 0;
         if (!reader || !kafka_reader_bounds(reader, i, &first, &ends[i], error)) {

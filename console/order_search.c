@@ -13,7 +13,8 @@ typedef struct {
 } Namesakes;
 
 static uint64_t key_of(const LedgerId *id, bool numbered, uint64_t order) {
-    return hash_text(hash_text(hash_text(order + numbered, id->store_id), id->terminal_id), id->ledger);
+    return hash_text(hash_text(hash_text(order + numbered, id->store_id), id->terminal_id),
+                     id->ledger);
 }
 
 static uint64_t key_of_held(const Held *held) {
@@ -60,7 +61,8 @@ static json_t *choose(const Namesakes *namesakes, int64_t place, int64_t as_of) 
 
 json_t *order_search(Pipeline *pipeline, int partition, const GPtrArray *amendments,
                      GError **error) {
-    g_autoptr(GHashTable) sought = g_hash_table_new_full(word_hash, g_int64_equal, NULL, namesakes_free);
+    g_autoptr(GHashTable) sought =
+        g_hash_table_new_full(word_hash, g_int64_equal, NULL, namesakes_free);
     for (guint i = 0; i < amendments->len; i++) {
         Namesakes *namesakes = g_new(Namesakes, 1);
         *namesakes = (Namesakes){key_of_held(amendments->pdata[i]), 0,
@@ -69,7 +71,8 @@ json_t *order_search(Pipeline *pipeline, int partition, const GPtrArray *amendme
     }
     g_autoptr(Partition) replayed = replay_partition_new(pipeline, partition, (Wanted){0});
     replayed->observer = (Observer){.standing = on_standing, .context = sought};
-    g_autoptr(KafkaReader) reader = kafka_reader_new(pipeline->site, pipeline->site->uploads_topic, error);
+    g_autoptr(KafkaReader) reader =
+        kafka_reader_new(pipeline->site, pipeline->site->uploads_topic, error);
     int64_t first = 0;
     int64_t end = 0;
     if (!reader || !kafka_reader_bounds(reader, partition, &first, &end, error) ||

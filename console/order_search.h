@@ -6,4 +6,5 @@
 
 /* `amendments` are Held of one partition. Returns an array with, for each in turn, its order as a
  * decision carries it, or null. */
-json_t *order_search(Pipeline *pipeline, int partition, const GPtrArray *amendments, GError **error);
+json_t *order_search(Pipeline *pipeline, int partition, const GPtrArray *amendments,
+                     GError **error);

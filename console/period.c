@@ -6,7 +6,8 @@ static bool parse_end(const char *flag, const char *text, const Calendar *calend
                       GError **error) {
     int days_ago = text_index(text_of(text), (const char *[]){"today", "yesterday", NULL});
     if (days_ago >= 0) {
-        *time = (WallTime){(calendar_date(calendar, clock_now_ms()) - days_ago) * DAY_MS, NO_TIME, true};
+        *time = (WallTime){(calendar_date(calendar, clock_now_ms()) - days_ago) * DAY_MS, NO_TIME,
+                           true};
         return true;
     }
     return !text || time_parse(text_of(text), time) ||

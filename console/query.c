@@ -8,10 +8,12 @@ bool query_parse(const QueryOptions *options, const Rules *rules, Query *query, 
     const char *by = options->by ? options->by : "day";
     const char *scope = options->scope ? options->scope : "store";
     int grain = text_index(text_of(by), GRAIN_NAMES);
-    *query = (Query){grain < 0 ? GRAIN_DAY : (Grain)grain, g_str_equal(by, "month"),
-                     g_str_equal(scope, "chain"), text_of(options->store), .details = options->details};
+    *query =
+        (Query){grain < 0 ? GRAIN_DAY : (Grain)grain, g_str_equal(by, "month"),
+                g_str_equal(scope, "chain"), text_of(options->store), .details = options->details};
     if (grain < 0 && !query->by_month) {
-        return fail(error, ERROR_BAD_INPUT, "--by must be minute, hour, day or month, not \"%s\"", by);
+        return fail(error, ERROR_BAD_INPUT, "--by must be minute, hour, day or month, not \"%s\"",
+                    by);
     }
     if (!query->chain && !g_str_equal(scope, "store")) {
         return fail(error, ERROR_BAD_INPUT, "--scope must be store or chain, not \"%s\"", scope);
@@ -53,8 +55,8 @@ typedef struct {
     QueryVisitor *visit;
     void *context;
     Figures total;
-    Span month;         /* in days */
-    GTree *month_rows;  /* store id to Row */
+    Span month;              /* in days */
+    GTree *month_rows;       /* store id to Row */
     const Calendar *spanned; /* the calendar that `span` is the period in */
     Span span;
 } Walk;
@@ -62,8 +64,9 @@ typedef struct {
 /* JSON numbers hold 64 bits here; a larger sum is given exactly, as a string. */
 static json_t *figure_of(Wide value) {
     char digits[MONEY_TEXT_SIZE];
-    return value >= INT64_MIN && value <= INT64_MAX ? json_integer((json_int_t)value)
-                                                    : document_of_text(money_format(value, 0, digits));
+    return value >= INT64_MIN && value <= INT64_MAX
+               ? json_integer((json_int_t)value)
+               : document_of_text(money_format(value, 0, digits));
 }
 
 static void add_figures(json_t *object, const Figures *figures, int count) {
@@ -80,9 +83,10 @@ static bool emit(Walk *walk, const char *bucket, const Row *row, GError **error)
     if (!row->figures.counted) {
         return true;
     }
-    g_autoptr(json_t) object = json_pack(
-        "{so* ss ss sI}", "store_id", query->chain ? NULL : document_of_text(row->store_id), "bucket",
-        bucket, "state", row->revision ? "closed" : "open", "revision", (json_int_t)row->revision);
+    g_autoptr(json_t) object =
+        json_pack("{so* ss ss sI}", "store_id",
+                  query->chain ? NULL : document_of_text(row->store_id), "bucket", bucket, "state",
+                  row->revision ? "closed" : "open", "revision", (json_int_t)row->revision);
     add_figures(object, &row->figures,
                 query->details && query->grain == GRAIN_DAY ? PUBLIC_DAY_FIGURES : PUBLIC_FIGURES);
     if (query->details) {
@@ -101,7 +105,8 @@ static bool emit_month(Walk *walk, GError **error) {
     char bucket[TIME_TEXT_SIZE];
     date_format(walk->month.start_ms, bucket);
     bucket[strlen("2026-03")] = '\0';
-    for (GTreeNode *node = g_tree_node_first(walk->month_rows); node; node = g_tree_node_next(node)) {
+    for (GTreeNode *node = g_tree_node_first(walk->month_rows); node;
+         node = g_tree_node_next(node)) {
         Row *row = g_tree_node_value(node);
         row->span = (Span){day_of(walk, row->store_id, walk->month.start_ms).start_ms,
                            day_of(walk, row->store_id, walk->month.end_ms - 1).end_ms};
@@ -161,7 +166,8 @@ static bool visit_rows(void *context, PageId page, const Row *rows, size_t count
                          page.grain == GRAIN_DAY
                              ? date_format(date, bucket)
                              : time_format_minute(page.start_ms,
-                                                  calendar_offset_ms(calendar, page.start_ms), bucket),
+                                                  calendar_offset_ms(calendar, page.start_ms),
+                                                  bucket),
                          row, error)) {
             return false;
         }
@@ -208,7 +214,8 @@ static bool walk_pages(Pipeline *pipeline, Walk *walk, GError **error) {
 
 bool query_visit(Pipeline *pipeline, const Query *query, QueryVisitor *visit, void *context,
                  GError **error) {
-    return walk_pages(pipeline, &(Walk){.query = *query, .visit = visit, .context = context}, error);
+    return walk_pages(pipeline, &(Walk){.query = *query, .visit = visit, .context = context},
+                      error);
 }
 
 static bool gather(void *rows, json_t *row, GError **error) {
@@ -227,7 +234,8 @@ json_t *query_document(Pipeline *pipeline, const QueryOptions *options, GError *
         !inspect_tally(pipeline, &tally, error)) {
         return NULL;
     }
-    return json_pack("{sO sI}", "buckets", rows, "clock_fallback", (json_int_t)tally.clock_fallback);
+    return json_pack("{sO sI}", "buckets", rows, "clock_fallback",
+                     (json_int_t)tally.clock_fallback);
 }
 
 typedef struct {
@@ -245,17 +253,25 @@ static bool print_row(void *context, json_t *row, GError **error) {
 
 bool query_print(Pipeline *pipeline, const Query *query, Format format, const json_t *extra,
                  GError **error) {
-    Column columns[] = {
-        {"store_id", "Store", COLUMN_TEXT},         {"bucket", "Bucket", COLUMN_TEXT},
-        {"state", "State", COLUMN_TEXT},            {"revision", "Rev", COLUMN_NUMBER},
-        {"sales_count", "Sales", COLUMN_NUMBER},    {"sales_minor", "Sold", COLUMN_MONEY},
-        {"refund_count", "Refunds", COLUMN_NUMBER}, {"refund_minor", "Refunded", COLUMN_MONEY},
-        {"net_minor", "Net", COLUMN_MONEY},         {"cash_minor", NULL, COLUMN_MONEY},
-        {"credit_minor", NULL, COLUMN_MONEY},       {"prepaid_minor", NULL, COLUMN_MONEY},
-        {"online_minor", NULL, COLUMN_MONEY},       {"other_minor", NULL, COLUMN_MONEY},
-        {"start_ms", NULL, COLUMN_NUMBER},          {"end_ms", NULL, COLUMN_NUMBER},
-        {"held_count", "Held", COLUMN_NUMBER},      {"held_minor", "Held amount", COLUMN_MONEY},
-        {0}};
+    Column columns[] = {{"store_id", "Store", COLUMN_TEXT},
+                        {"bucket", "Bucket", COLUMN_TEXT},
+                        {"state", "State", COLUMN_TEXT},
+                        {"revision", "Rev", COLUMN_NUMBER},
+                        {"sales_count", "Sales", COLUMN_NUMBER},
+                        {"sales_minor", "Sold", COLUMN_MONEY},
+                        {"refund_count", "Refunds", COLUMN_NUMBER},
+                        {"refund_minor", "Refunded", COLUMN_MONEY},
+                        {"net_minor", "Net", COLUMN_MONEY},
+                        {"cash_minor", NULL, COLUMN_MONEY},
+                        {"credit_minor", NULL, COLUMN_MONEY},
+                        {"prepaid_minor", NULL, COLUMN_MONEY},
+                        {"online_minor", NULL, COLUMN_MONEY},
+                        {"other_minor", NULL, COLUMN_MONEY},
+                        {"start_ms", NULL, COLUMN_NUMBER},
+                        {"end_ms", NULL, COLUMN_NUMBER},
+                        {"held_count", "Held", COLUMN_NUMBER},
+                        {"held_minor", "Held amount", COLUMN_MONEY},
+                        {0}};
     int unwanted = !query->details ? 4 : query->grain != GRAIN_DAY ? 2 : 0;
     columns[(int)G_N_ELEMENTS(columns) - 1 - unwanted] = (Column){0};
     g_autoptr(Report) report =

@@ -32,7 +32,9 @@ typedef bool QueryVisitor(void *context, json_t *row, GError **error);
 bool query_visit(Pipeline *pipeline, const Query *query, QueryVisitor *visit, void *context,
                  GError **error);
 
-enum { MAX_DOCUMENT_BUCKETS = 50000 };
+enum {
+    MAX_DOCUMENT_BUCKETS = 50000
+};
 
 /* {"buckets": [...], "clock_fallback": 0}. More rows than that limit are bad input. */
 json_t *query_document(Pipeline *pipeline, const QueryOptions *options, GError **error);

@@ -5,7 +5,11 @@
 
 #include <inttypes.h>
 
-enum { STRETCH_MESSAGES = 5000, READ_WAIT_MS = 5, SILENCE_LIMIT_MS = 12000 };
+enum {
+    STRETCH_MESSAGES = 5000,
+    READ_WAIT_MS = 5,
+    SILENCE_LIMIT_MS = 12000
+};
 
 Partition *replay_partition_new(const Pipeline *pipeline, int number, Wanted wanted) {
     Rules *rules = rules_new();

@@ -35,7 +35,8 @@ bool review_visit(Pipeline *pipeline, const Selection *selection, HeldVisitor *v
             char id[HELD_ID_SIZE];
             if ((!selection->store || text_is(held->id.store_id, selection->store)) &&
                 (!selection->reason || g_str_equal(reason_name(held->reason), selection->reason)) &&
-                (!by_id || g_hash_table_remove(unmet, held_id(partition, held->arrival.position, id)))) {
+                (!by_id ||
+                 g_hash_table_remove(unmet, held_id(partition, held->arrival.position, id)))) {
                 visit(context, partition, held);
             }
         }
@@ -57,8 +58,8 @@ json_t *review_row(int partition, const Held *held) {
     return json_pack(
         "{ss ss so so so so so so so ss? ss? so so si sI so}", "id",
         held_id(partition, held->arrival.position, id), "reason", reason_name(held->reason),
-        "store_id", text_or_null(held->id.store_id), "terminal_id", text_or_null(held->id.terminal_id),
-        "ledger", text_or_null(held->id.ledger), "seq",
+        "store_id", text_or_null(held->id.store_id), "terminal_id",
+        text_or_null(held->id.terminal_id), "ledger", text_or_null(held->id.ledger), "seq",
         record->seq ? json_integer(record->seq) : json_null(), "order_no",
         text_or_null(record->order_no), "version",
         readable ? json_integer(record->version) : json_null(), "amount_minor",
@@ -100,10 +101,11 @@ static bool write_decision(Deciding *deciding, int partition, const Held *held, 
     const Decision *decision = deciding->decision;
     g_autofree char *by = text_printable(text_of(decision->by), MAX_PROBLEM_BYTES);
     g_autofree char *why = text_printable(text_of(decision->why), MAX_PROBLEM_BYTES);
-    g_autoptr(json_t) body = json_pack(
-        "{ss sI sI si ss ss sO*}", "action", decision->accept ? "accept" : "discard", "offset",
-        (json_int_t)held->arrival.position.offset, "index", (json_int_t)held->arrival.position.index,
-        "reason", (int)held->reason, "by", by, "why", why, "order", order);
+    g_autoptr(json_t) body =
+        json_pack("{ss sI sI si ss ss sO*}", "action", decision->accept ? "accept" : "discard",
+                  "offset", (json_int_t)held->arrival.position.offset, "index",
+                  (json_int_t)held->arrival.position.index, "reason", (int)held->reason, "by", by,
+                  "why", why, "order", order);
     g_autoptr(GString) value = g_string_new(NULL);
     wire_put_message(value, MESSAGE_DECISION, body);
     KafkaOutgoing message = {deciding->pipeline->site->uploads_topic, partition,
@@ -117,8 +119,10 @@ static bool forward(Deciding *deciding, const Held *held, GError **error) {
     Route route = rules_route(deciding->pipeline->rules, &held->id);
     g_autoptr(GString) value = g_string_new(NULL);
     wire_put_upload(value, &upload, &held->record, 1);
-    KafkaOutgoing message = {deciding->pipeline->site->uploads_topic, route.partition,
-                             {route.bytes, route.length}, text_of_buffer(value)};
+    KafkaOutgoing message = {deciding->pipeline->site->uploads_topic,
+                             route.partition,
+                             {route.bytes, route.length},
+                             text_of_buffer(value)};
     return kafka_write(deciding->writer, &message, error);
 }
 
@@ -176,8 +180,9 @@ static bool accept_with_orders(Deciding *deciding, int partition, GError **error
         return false;
     }
     g_autoptr(GPtrArray) amendments = without_order(chosen, waiting);
-    g_autoptr(json_t) orders =
-        amendments->len ? order_search(deciding->pipeline, partition, amendments, error) : json_array();
+    g_autoptr(json_t) orders = amendments->len
+                                   ? order_search(deciding->pipeline, partition, amendments, error)
+                                   : json_array();
     bool written = orders != NULL;
     for (guint i = 0; written && i < amendments->len; i++) {
         json_t *order = json_array_get(orders, i);
@@ -209,8 +214,8 @@ json_t *review_decide(Pipeline *pipeline, const Selection *selection, const Deci
     }
     g_autoptr(json_t) refused = json_array();
     g_autoptr(KafkaWriter) writer = kafka_writer_new(pipeline->site, NULL, error);
-    Deciding deciding = {pipeline, decision, writer, chosen, refused,
-                         .by_id = selection->ids && selection->ids[0]};
+    Deciding deciding = {pipeline, decision, writer,
+                         chosen,   refused,  .by_id = selection->ids && selection->ids[0]};
     bool applied = true;
     if (!writer || !review_visit(pipeline, selection, choose, &deciding, error) ||
         !in_each_partition(&deciding, decide_directly, error) ||

@@ -19,7 +19,8 @@ bool setup_change_values(Pipeline *pipeline, const json_t *values, bool *changed
         return false;
     }
     *changed |= !json_equal(values_before, rules->values);
-    if (rules->partitions != before.partitions || rules->key_by_terminal != before.key_by_terminal) {
+    if (rules->partitions != before.partitions ||
+        rules->key_by_terminal != before.key_by_terminal) {
         return fail(error, ERROR_BAD_SETTINGS,
                     "partitions (%d) and partition_key (%s) cannot be changed: they say where each "
                     "terminal's records are",
@@ -49,9 +50,10 @@ bool setup_change_stores(Pipeline *pipeline, const json_t *entries, bool *change
             return false;
         }
         if (has_uploads) {
-            return fail(error, ERROR_BAD_SETTINGS,
-                        "store %s already has sales counted in %s with days from %s; " REBUILD_REMEDY,
-                        id.at, calendar->zone_name, calendar->day_start);
+            return fail(
+                error, ERROR_BAD_SETTINGS,
+                "store %s already has sales counted in %s with days from %s; " REBUILD_REMEDY,
+                id.at, calendar->zone_name, calendar->day_start);
         }
         g_autoptr(json_t) after = rules_store_entry(rules_store(pipeline->rules, id));
         *changed |= !json_equal(before, after);
@@ -64,8 +66,10 @@ bool setup_topics(const Pipeline *pipeline, GError **error) {
     const Rules *rules = pipeline->rules;
     g_autoptr(KafkaAdmin) admin = kafka_admin_new(site, error);
     return admin &&
-           kafka_ensure_topic(admin, site->uploads_topic, rules->partitions, rules->keep_log_ms, error) &&
-           kafka_ensure_topic(admin, site->corrections_topic, rules->partitions, rules->keep_log_ms, error);
+           kafka_ensure_topic(admin, site->uploads_topic, rules->partitions, rules->keep_log_ms,
+                              error) &&
+           kafka_ensure_topic(admin, site->corrections_topic, rules->partitions, rules->keep_log_ms,
+                              error);
 }
 
 /* A new pipeline reads a topic from offset 0. */

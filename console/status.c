@@ -4,7 +4,9 @@
 #include "common/store/inspect.h"
 #include "common/store/publish.h"
 
-enum { MAX_TERMINALS_LISTED = 1000 };
+enum {
+    MAX_TERMINALS_LISTED = 1000
+};
 
 typedef struct {
     const Rules *rules;
@@ -23,11 +25,11 @@ static void add_terminal(void *context, const LedgerId *id, bool numbered, const
         (terminals->store && !text_is(id->store_id, terminals->store))) {
         return;
     }
-    json_t *row = json_pack("{so so so so so sI}", "store_id", document_of_text(id->store_id),
-                            "terminal_id", document_of_text(id->terminal_id), "ledger",
-                            document_of_text(id->ledger), "last_upload_ms",
-                            time_or_null(state->last_upload_ms), "skew_ms",
-                            time_or_null(state->skew_ms), "missing", (json_int_t)ack->missing);
+    json_t *row =
+        json_pack("{so so so so so sI}", "store_id", document_of_text(id->store_id), "terminal_id",
+                  document_of_text(id->terminal_id), "ledger", document_of_text(id->ledger),
+                  "last_upload_ms", time_or_null(state->last_upload_ms), "skew_ms",
+                  time_or_null(state->skew_ms), "missing", (json_int_t)ack->missing);
     json_object_update_new(row, ack_document(ack));
     json_array_append_new(terminals->listed, row);
 }
@@ -76,8 +78,8 @@ json_t *status_document(Pipeline *pipeline, const char *store, GError **error) {
         return NULL;
     }
     json_t *status = tally_document(&tally);
-    json_object_update_new(status, json_pack("{so so sO}", "watermark_ms",
-                                             time_or_null(heads.watermark_ms), "partitions",
-                                             partitions, "terminals", listed));
+    json_object_update_new(status,
+                           json_pack("{so so sO}", "watermark_ms", time_or_null(heads.watermark_ms),
+                                     "partitions", partitions, "terminals", listed));
     return status;
 }

@@ -10,7 +10,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { EXAMPLES_SHOWN = 3 };
+enum {
+    EXAMPLES_SHOWN = 3
+};
 
 static const Setting QUERY_SETTINGS[] = {
     {"by", "GRAIN", "minute, hour, day or month", "day", SETTING_FLAG_ONLY},
@@ -64,7 +66,8 @@ static void note_held(void *context, int partition, const Held *held) {
     if (held->record.seq > 0) {
         g_string_append_printf(*examples, " seq %" PRId64, held->record.seq);
     }
-    g_string_append_printf(*examples, "%s%.*s: %s at %s", held->record.order_no.length ? " order " : "",
+    g_string_append_printf(*examples, "%s%.*s: %s at %s",
+                           held->record.order_no.length ? " order " : "",
                            TEXT_ARGS(held->record.order_no),
                            money_format(held->record.amount_minor, waiting->digits, amount).at,
                            time_format(held->arrival.booked_ms, when));
@@ -87,7 +90,8 @@ static bool explain_held(Pipeline *pipeline, GError **error) {
     return read;
 }
 
-static bool print_results(Invocation *call, Pipeline *pipeline, const Query *asked, GError **error) {
+static bool print_results(Invocation *call, Pipeline *pipeline, const Query *asked,
+                          GError **error) {
     Tally tally;
     if (!inspect_tally(pipeline, &tally, error)) {
         return false;
@@ -133,13 +137,21 @@ static bool run(Invocation *call, GError **error) {
 }
 
 const Command buckets_commands[] = {
-    {"run", SECTION_TRY, "FILE...", "Total files of sales with the whole pipeline, embedded",
+    {"run",
+     SECTION_TRY,
+     "FILE...",
+     "Total files of sales with the whole pipeline, embedded",
      "tillmark run examples/sales.csv --timezone Europe/Berlin --by hour\n"
      "tillmark run export.csv --column biz_time=Date+Time --column amount=Total",
-     run, {QUERY_SETTINGS, FORMAT_SETTINGS, FIELD_SETTINGS, IMPORT_SETTINGS, RULE_SETTINGS}},
-    {"query", SECTION_ASK, NULL, "Print buckets",
+     run,
+     {QUERY_SETTINGS, FORMAT_SETTINGS, FIELD_SETTINGS, IMPORT_SETTINGS, RULE_SETTINGS}},
+    {"query",
+     SECTION_ASK,
+     NULL,
+     "Print buckets",
      "tillmark query --from today --by hour --store S1\n"
      "tillmark query --from 2026-03-01 --to 2026-03-31 --scope chain --format csv",
-     query, {QUERY_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
+     query,
+     {QUERY_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
     {0},
 };

@@ -98,7 +98,8 @@ static bool stores_add(Invocation *call, GError **error) {
     }
     g_autoptr(json_t) entries = path ? stores_file_read(path, error) : json_array();
     g_autoptr(Pipeline) pipeline = entries ? pipeline_open(call->site, error) : NULL;
-    bool valid = pipeline && (!named || add_entry(entries, call->settings, pipeline->rules, named, error));
+    bool valid =
+        pipeline && (!named || add_entry(entries, call->settings, pipeline->rules, named, error));
     for (char **id = call->arguments; valid && *id; id++) {
         valid = add_entry(entries, call->settings, pipeline->rules, *id, error);
     }
@@ -125,8 +126,8 @@ static bool stores_list(Invocation *call, GError **error) {
         g_autoptr(json_t) entry = json_pack("{ss}", "store_id", id);
         rules_put_store(pipeline->rules, entry, NULL);
     }
-    static const Column COLUMNS[] = {{"store_id", "Store"}, {"timezone", "Zone"},
-                                     {"day_start", "Day starts"}, {"terminals", "Terminals"},
+    static const Column COLUMNS[] = {{"store_id", "Store"},          {"timezone", "Zone"},
+                                     {"day_start", "Day starts"},    {"terminals", "Terminals"},
                                      {"last_upload", "Last upload"}, {0}};
     g_autoptr(Report) report = report_new(call->format, "stores", COLUMNS, 0);
     g_autoptr(json_t) entries = rules_store_entries(pipeline->rules);
@@ -136,7 +137,8 @@ static bool stores_list(Invocation *call, GError **error) {
         json_object_set_new(entry, "last_upload",
                             time_document(document_int(uploads, store_id.at, NO_TIME)));
         if (call->format != FORMAT_JSON) {
-            g_autofree char *terminals = g_strjoinv("|", rules_store(pipeline->rules, store_id)->terminals);
+            g_autofree char *terminals =
+                g_strjoinv("|", rules_store(pipeline->rules, store_id)->terminals);
             json_object_set_new(entry, "terminals", json_string(terminals));
         }
         report_add(report, entry);
@@ -149,14 +151,27 @@ static bool stores_list(Invocation *call, GError **error) {
 }
 
 const Command init_commands[] = {
-    {"init", SECTION_SET_UP, NULL, "Create the topics and store the rules; safe to repeat",
+    {"init",
+     SECTION_SET_UP,
+     NULL,
+     "Create the topics and store the rules; safe to repeat",
      "tillmark init --timezone Europe/Berlin --stores stores.csv\n"
      "tillmark init --allowed-delay 10m",
-     init, {RULE_SETTINGS, FIELD_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
-    {"stores add", SECTION_SET_UP, "STORE...", "Register a store's zone, day start and terminals",
+     init,
+     {RULE_SETTINGS, FIELD_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
+    {"stores add",
+     SECTION_SET_UP,
+     "STORE...",
+     "Register a store's zone, day start and terminals",
      "tillmark stores add BAR --timezone Europe/Lisbon --day-start 04:00 --terminal T7",
-     stores_add, {STORE_SETTINGS, SITE_SETTINGS}},
-    {"stores list", SECTION_SET_UP, NULL, "List the stores", "tillmark stores list --format csv",
-     stores_list, {FORMAT_SETTINGS, SITE_SETTINGS}},
+     stores_add,
+     {STORE_SETTINGS, SITE_SETTINGS}},
+    {"stores list",
+     SECTION_SET_UP,
+     NULL,
+     "List the stores",
+     "tillmark stores list --format csv",
+     stores_list,
+     {FORMAT_SETTINGS, SITE_SETTINGS}},
     {0},
 };

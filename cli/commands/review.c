@@ -10,8 +10,10 @@
 
 static const Setting SELECTION_SETTINGS[] = {
     {"store", "STORE", "Those of this store", NULL, SETTING_FLAG_ONLY},
-    {"reason", "REASON", "Those held as conflict, too_old, unknown_order, misrouted or "
-                         "amount_unit; or rejected", NULL, SETTING_FLAG_ONLY},
+    {"reason", "REASON",
+     "Those held as conflict, too_old, unknown_order, misrouted or "
+     "amount_unit; or rejected",
+     NULL, SETTING_FLAG_ONLY},
     {"all", NULL, "Every one", NULL, SETTING_FLAG_ONLY},
     {0},
 };
@@ -45,17 +47,27 @@ static void list_one(void *context, int partition, const Held *held) {
 }
 
 static bool list(Invocation *call, GError **error) {
-    static const Column COLUMNS[] = {
-        {"id", "Id"}, {"reason", "Reason"}, {"store_id", "Store"}, {"terminal_id", "Till"},
-        {"ledger"}, {"seq", "Seq", COLUMN_NUMBER}, {"order_no", "Order"},
-        {"version", NULL, COLUMN_NUMBER}, {"type", "Type"}, {"pay_method"},
-        {"amount_minor", "Amount", COLUMN_MONEY}, {"biz_time", "Made"}, {"arrive_time"},
-        {"detail", "Why"}, {0}};
+    static const Column COLUMNS[] = {{"id", "Id"},
+                                     {"reason", "Reason"},
+                                     {"store_id", "Store"},
+                                     {"terminal_id", "Till"},
+                                     {"ledger"},
+                                     {"seq", "Seq", COLUMN_NUMBER},
+                                     {"order_no", "Order"},
+                                     {"version", NULL, COLUMN_NUMBER},
+                                     {"type", "Type"},
+                                     {"pay_method"},
+                                     {"amount_minor", "Amount", COLUMN_MONEY},
+                                     {"biz_time", "Made"},
+                                     {"arrive_time"},
+                                     {"detail", "Why"},
+                                     {0}};
     g_autoptr(Pipeline) pipeline = pipeline_open(call->site, error);
     if (!pipeline) {
         return false;
     }
-    g_autoptr(Report) report = report_new(call->format, "records", COLUMNS, pipeline->rules->currency_digits);
+    g_autoptr(Report) report =
+        report_new(call->format, "records", COLUMNS, pipeline->rules->currency_digits);
     Selection selection = selection_of(call);
     Listing listing = {report};
     if (!review_visit(pipeline, &selection, list_one, &listing, error)) {
@@ -76,11 +88,13 @@ static bool decide(Invocation *call, bool accept, GError **error) {
     Selection selection = selection_of(call);
     if (!selection.ids[0] && !selection.store && !selection.reason &&
         !settings_switch(call->settings, "all")) {
-        return fail(error, ERROR_BAD_SETTINGS, "say which records: by id, --store, --reason or --all");
+        return fail(error, ERROR_BAD_SETTINGS,
+                    "say which records: by id, --store, --reason or --all");
     }
     Decision decision = decision_of(call, accept);
     g_autoptr(Pipeline) pipeline = pipeline_open(call->site, error);
-    g_autoptr(json_t) result = pipeline ? review_decide(pipeline, &selection, &decision, error) : NULL;
+    g_autoptr(json_t) result =
+        pipeline ? review_decide(pipeline, &selection, &decision, error) : NULL;
     if (!result) {
         return false;
     }
@@ -94,7 +108,8 @@ static bool decide(Invocation *call, bool accept, GError **error) {
     if (call->format == FORMAT_JSON) {
         report_print_json(result);
     }
-    log_info("%s %" PRId64 ".%s", accept ? "Accepted" : "Discarded", document_int(result, "decided", 0),
+    log_info("%s %" PRId64 ".%s", accept ? "Accepted" : "Discarded",
+             document_int(result, "decided", 0),
              when_applied(json_is_true(json_object_get(result, "applied"))));
     return true;
 }
@@ -134,7 +149,8 @@ static bool read_ledger_id(const Settings *settings, const Rules *rules, LedgerI
     }
     *id = (LedgerId){text_of(settings_text(settings, "store")), text_of(terminal),
                      text_of(settings_text(settings, "ledger"))};
-    return (id->store_id.length > 0 || rules_store_of(rules, id->terminal_id, &id->store_id, error)) &&
+    return (id->store_id.length > 0 ||
+            rules_store_of(rules, id->terminal_id, &id->store_id, error)) &&
            ledger_id_check(id, error);
 }
 
@@ -156,14 +172,16 @@ static bool write_ledger_command(const Invocation *call, const char *action, Ran
     Decision who = decision_of(call, true);
     g_autofree char *by = text_printable(text_of(who.by), MAX_PROBLEM_BYTES);
     g_autofree char *why = text_printable(text_of(who.why), MAX_PROBLEM_BYTES);
-    g_autoptr(json_t) body = json_pack(
-        "{ss ss ss so sI sI ss ss}", "action", action, "store_id", id.store_id.at, "terminal_id",
-        id.terminal_id.at, "ledger", document_of_text(id.ledger), "first", (json_int_t)seqs.first,
-        "last", (json_int_t)seqs.last, "by", by, "why", why);
+    g_autoptr(json_t) body =
+        json_pack("{ss ss ss so sI sI ss ss}", "action", action, "store_id", id.store_id.at,
+                  "terminal_id", id.terminal_id.at, "ledger", document_of_text(id.ledger), "first",
+                  (json_int_t)seqs.first, "last", (json_int_t)seqs.last, "by", by, "why", why);
     g_autoptr(GString) value = g_string_new(NULL);
     wire_put_message(value, MESSAGE_LEDGER, body);
     Route route = rules_route(pipeline->rules, &id);
-    KafkaOutgoing message = {call->site->uploads_topic, route.partition, {route.bytes, route.length},
+    KafkaOutgoing message = {call->site->uploads_topic,
+                             route.partition,
+                             {route.bytes, route.length},
                              text_of_buffer(value)};
     g_autoptr(KafkaWriter) writer = kafka_writer_new(call->site, NULL, error);
     bool applied = false;
@@ -187,31 +205,60 @@ static bool ledger_restart(Invocation *call, GError **error) {
 }
 
 static bool ledger_write_off(Invocation *call, GError **error) {
-    bool several = settings_given(call->settings, "from_seq") || settings_given(call->settings, "to_seq");
+    bool several =
+        settings_given(call->settings, "from_seq") || settings_given(call->settings, "to_seq");
     Range seqs = {0};
-    return settings_int(call->settings, several ? "from_seq" : "seq", 1, INT64_MAX, &seqs.first, error) &&
-           settings_int(call->settings, several ? "to_seq" : "seq", seqs.first, INT64_MAX, &seqs.last, error) &&
+    return settings_int(call->settings, several ? "from_seq" : "seq", 1, INT64_MAX, &seqs.first,
+                        error) &&
+           settings_int(call->settings, several ? "to_seq" : "seq", seqs.first, INT64_MAX,
+                        &seqs.last, error) &&
            write_ledger_command(call, "write_off", seqs, error);
 }
 
 const Command review_commands[] = {
-    {"review list", SECTION_REPAIR, "[ID...]", "List the held and rejected records",
-     "tillmark review list --store S1", list, {SELECTION_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
-    {"review accept", SECTION_REPAIR, "[ID...]", "Count held records after all",
+    {"review list",
+     SECTION_REPAIR,
+     "[ID...]",
+     "List the held and rejected records",
+     "tillmark review list --store S1",
+     list,
+     {SELECTION_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
+    {"review accept",
+     SECTION_REPAIR,
+     "[ID...]",
+     "Count held records after all",
      "tillmark review accept 3-1042-0 --why \"sold after the backup was restored\"\n"
      "tillmark review accept --store S1 --reason too_old",
-     accept_records, {SELECTION_SETTINGS, DECISION_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
-    {"review discard", SECTION_REPAIR, "[ID...]", "Take held or rejected records off the list, uncounted",
+     accept_records,
+     {SELECTION_SETTINGS, DECISION_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
+    {"review discard",
+     SECTION_REPAIR,
+     "[ID...]",
+     "Take held or rejected records off the list, uncounted",
      "tillmark review discard 3-1042-0 --why \"a test sale\"",
-     discard_records, {SELECTION_SETTINGS, DECISION_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
-    {"ledger start", SECTION_REPAIR, NULL, "Say where a till that joins in mid-life begins",
+     discard_records,
+     {SELECTION_SETTINGS, DECISION_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
+    {"ledger start",
+     SECTION_REPAIR,
+     NULL,
+     "Say where a till that joins in mid-life begins",
      "tillmark ledger start --store S1 --terminal T1 --from-seq 48211",
-     ledger_start, {LEDGER_SETTINGS, START_SETTINGS, DECISION_SETTINGS, SITE_SETTINGS}},
-    {"ledger restart", SECTION_REPAIR, NULL, "Say that a reinstalled till counts from 1 again",
+     ledger_start,
+     {LEDGER_SETTINGS, START_SETTINGS, DECISION_SETTINGS, SITE_SETTINGS}},
+    {"ledger restart",
+     SECTION_REPAIR,
+     NULL,
+     "Say that a reinstalled till counts from 1 again",
      "tillmark ledger restart --store S1 --terminal T1 --why \"new disk\"",
-     ledger_restart, {LEDGER_SETTINGS, DECISION_SETTINGS, SITE_SETTINGS}},
-    {"ledger write-off", SECTION_REPAIR, NULL, "Close a hole that will never fill",
-     "tillmark ledger write-off --store S1 --terminal T1 --from-seq 4 --to-seq 6 --why \"disk lost\"",
-     ledger_write_off, {LEDGER_SETTINGS, WRITE_OFF_SETTINGS, DECISION_SETTINGS, SITE_SETTINGS}},
+     ledger_restart,
+     {LEDGER_SETTINGS, DECISION_SETTINGS, SITE_SETTINGS}},
+    {"ledger write-off",
+     SECTION_REPAIR,
+     NULL,
+     "Close a hole that will never fill",
+     "tillmark ledger write-off --store S1 --terminal T1 --from-seq 4 --to-seq 6 --why \"disk "
+     "lost\"",
+     ledger_write_off,
+     {LEDGER_SETTINGS, WRITE_OFF_SETTINGS, DECISION_SETTINGS, SITE_SETTINGS}},
     {0},
 };

@@ -57,9 +57,10 @@ static bool consumer(Invocation *call, GError **error) {
 static bool aggregator(Invocation *call, GError **error) {
     g_auto(Role) role = {0};
     int64_t tick_ms = 0;
-    bool begun = settings_duration(call->settings, "tick", &tick_ms, error) &&
-                 (tick_ms >= 10 || fail(error, ERROR_BAD_SETTINGS, "--tick must be 10ms or more")) &&
-                 role_begin(&role, call, error);
+    bool begun =
+        settings_duration(call->settings, "tick", &tick_ms, error) &&
+        (tick_ms >= 10 || fail(error, ERROR_BAD_SETTINGS, "--tick must be 10ms or more")) &&
+        role_begin(&role, call, error);
     if (!begun || stop_requested()) {
         return begun;
     }
@@ -78,14 +79,26 @@ static bool corrector(Invocation *call, GError **error) {
 }
 
 const Command roles_commands[] = {
-    {"consumer", SECTION_ROLES, NULL, "Apply the rules to uploads; run up to one a partition",
+    {"consumer",
+     SECTION_ROLES,
+     NULL,
+     "Apply the rules to uploads; run up to one a partition",
      "tillmark consumer --brokers kafka1:9092 --redis redis://redis1:6379 --listen 127.0.0.1:9401",
-     consumer, {SITE_SETTINGS, LISTEN_SETTINGS}},
-    {"aggregator", SECTION_ROLES, NULL, "Publish open buckets and close them; run one or two",
+     consumer,
+     {SITE_SETTINGS, LISTEN_SETTINGS}},
+    {"aggregator",
+     SECTION_ROLES,
+     NULL,
+     "Publish open buckets and close them; run one or two",
      "tillmark aggregator --config /etc/tillmark.ini",
-     aggregator, {AGGREGATOR_SETTINGS, SITE_SETTINGS, LISTEN_SETTINGS}},
-    {"corrector", SECTION_ROLES, NULL, "Overwrite the buckets that late sales change",
+     aggregator,
+     {AGGREGATOR_SETTINGS, SITE_SETTINGS, LISTEN_SETTINGS}},
+    {"corrector",
+     SECTION_ROLES,
+     NULL,
+     "Overwrite the buckets that late sales change",
      "tillmark corrector --config /etc/tillmark.ini",
-     corrector, {SITE_SETTINGS, LISTEN_SETTINGS}},
+     corrector,
+     {SITE_SETTINGS, LISTEN_SETTINGS}},
     {0},
 };

@@ -17,7 +17,12 @@ static bool status(Invocation *call, GError **error) {
 }
 
 const Command status_commands[] = {
-    {"status", SECTION_ASK, NULL, "Show lag, watermarks, outcomes and holes", "tillmark status",
-     status, {STATUS_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
+    {"status",
+     SECTION_ASK,
+     NULL,
+     "Show lag, watermarks, outcomes and holes",
+     "tillmark status",
+     status,
+     {STATUS_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
     {0},
 };

@@ -47,6 +47,9 @@ typedef struct {
 Held *held_new(const Arrival *arrival, Reason reason, Text message);
 Held *held_from_stored(Text stored);
 
+/* Puts pointers to Held in order of arrival. */
+void held_sort(GPtrArray *all);
+
 enum {
     HELD_ID_SIZE = 64
 };

@@ -106,7 +106,8 @@ bool rules_update(Rules *rules, const json_t *values, GError **error) {
         !read_duration(all, "keep_minutes", &next.keep_ms[GRAIN_MINUTE], error) ||
         !read_duration(all, "keep_hours", &next.keep_ms[GRAIN_HOUR], error) ||
         !read_duration(all, "keep_days", &next.keep_ms[GRAIN_DAY], error) ||
-        !read_duration(all, "keep_log", &next.keep_log_ms, error) || !read_choices(all, &next, error)) {
+        !read_duration(all, "keep_log", &next.keep_log_ms, error) ||
+        !read_choices(all, &next, error)) {
         return false;
     }
     next.calendar =

@@ -71,8 +71,8 @@ bool kafka_write(KafkaWriter *writer, const KafkaOutgoing *message, GError **err
         rd_kafka_topic_new(writer->client.handle, message->topic, NULL);
     for (;;) {
         rd_kafka_resp_err_t code = rd_kafka_producev(
-            writer->client.handle, RD_KAFKA_V_RKT(topic),
-            RD_KAFKA_V_PARTITION(message->partition), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+            writer->client.handle, RD_KAFKA_V_RKT(topic), RD_KAFKA_V_PARTITION(message->partition),
+            RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
             RD_KAFKA_V_KEY(message->key.at, message->key.length),
             RD_KAFKA_V_VALUE((void *)message->value.at, message->value.length),
             RD_KAFKA_V_TIMESTAMP(MAX(message->time_ms, 0)), RD_KAFKA_V_OPAQUE(message->context),

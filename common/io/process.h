@@ -15,7 +15,9 @@ bool stop_requested(void);
 /* Returns early once a stop is requested. */
 void stop_sleep(int64_t duration_ms);
 
-enum { ROLE_FINISHED = -1 }; /* as a rest, it ends the loop */
+enum {
+    ROLE_FINISHED = -1
+}; /* as a rest, it ends the loop */
 
 /* Does a bounded piece of work. It sets `*rest_ms` if there is nothing more to do for now. */
 typedef bool RoleStep(void *role, int64_t *rest_ms, GError **error);

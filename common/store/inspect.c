@@ -3,7 +3,9 @@
 #include "common/store/commit.h"
 #include "common/store/fields.lua.h"
 
-enum { PAGES_PER_READ = 256 };
+enum {
+    PAGES_PER_READ = 256
+};
 
 bool inspect_tally(Pipeline *pipeline, Tally *tally, GError **error) {
     g_auto(Args) args = {0};
@@ -87,7 +89,8 @@ static bool visit_ledger(void *context, Text field, Text value) {
 
 bool inspect_ledgers(Pipeline *pipeline, int partition, LedgerVisitor *visit, void *context,
                      GError **error) {
-    g_autoptr(GHashTable) arrived = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, ranges_free);
+    g_autoptr(GHashTable) arrived =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, ranges_free);
     LedgerWalk walk = {arrived, visit, context};
     return commit_read_table(pipeline, partition, "seqs", gather_seqs, &walk, error) &&
            commit_read_table(pipeline, partition, "ledgers", visit_ledger, &walk, error);

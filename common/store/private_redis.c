@@ -9,7 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ATTEMPTS = 5, START_WAIT_MS = 10000 };
+enum {
+    ATTEMPTS = 5,
+    START_WAIT_MS = 10000
+};
 
 struct PrivateRedis {
     GPid pid; /* 0 while there is none */
@@ -47,15 +50,15 @@ static void end_child(PrivateRedis *server) {
 static bool spawn(PrivateRedis *server, char *program, GError **error) {
     int port = free_port();
     g_autofree char *password = g_uuid_string_random();
-    g_autofree char *settings = g_strdup_printf(
-        "bind 127.0.0.1\nport %d\nrequirepass %s\nsave \"\"\ndbfilename %s.rdb\n", port, password,
-        password);
+    g_autofree char *settings =
+        g_strdup_printf("bind 127.0.0.1\nport %d\nrequirepass %s\nsave \"\"\ndbfilename %s.rdb\n",
+                        port, password, password);
     pid_t parent = getpid();
     int input = -1;
-    if (!g_spawn_async_with_pipes("/", (char *[]){program, "-", NULL}, NULL,
-                                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL |
-                                      G_SPAWN_STDERR_TO_DEV_NULL,
-                                  bind_to_parent, &parent, &server->pid, &input, NULL, NULL, error)) {
+    if (!g_spawn_async_with_pipes(
+            "/", (char *[]){program, "-", NULL}, NULL,
+            G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
+            bind_to_parent, &parent, &server->pid, &input, NULL, NULL, error)) {
         return false;
     }
     bool written = write(input, settings, strlen(settings)) > 0;
