@@ -1,6 +1,9 @@
 #include "cli/mounts.h"
 
+#include "console/routes.h"
+
 /* Each route is also described in producer/gateway/openapi.json. */
 const Endpoint *const GATEWAY_MOUNTS[] = {
+    CONSOLE_ROUTES,
     NULL,
 };

@@ -14,9 +14,6 @@ struct KafkaJournal {
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_message_t, rd_kafka_message_destroy)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_queue_t, rd_kafka_queue_destroy)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(rd_kafka_event_t, rd_kafka_event_destroy)
 
 KafkaJournal *kafka_journal_new(const Site *site, const char *topic, GError **error) {
     g_autoptr(KafkaJournal) journal = g_new0(KafkaJournal, 1);
@@ -60,37 +57,6 @@ static bool find_topic(KafkaJournal *journal, bool *exists, GError **error) {
     }
     *exists = code != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
     return !*exists || check(journal, code, error);
-}
-
-static rd_kafka_resp_err_t request_topic(KafkaJournal *journal) {
-    g_autoptr(rd_kafka_NewTopic_t) topic =
-        rd_kafka_NewTopic_new(rd_kafka_topic_name(journal->topic), 1, -1, NULL, 0);
-    rd_kafka_NewTopic_set_config(topic, "cleanup.policy", "compact");
-    g_autoptr(rd_kafka_queue_t) replies = rd_kafka_queue_new(journal->client.handle);
-    rd_kafka_CreateTopics(journal->client.handle, &topic, 1, NULL, replies);
-    g_autoptr(rd_kafka_event_t) reply = rd_kafka_queue_poll(replies, KAFKA_WAIT_MS);
-    if (!reply || rd_kafka_event_error(reply)) {
-        return reply ? rd_kafka_event_error(reply) : RD_KAFKA_RESP_ERR__TIMED_OUT;
-    }
-    size_t count = 0;
-    rd_kafka_resp_err_t code = rd_kafka_topic_result_error(
-        rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(reply), &count)[0]);
-    return code == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS ? RD_KAFKA_RESP_ERR_NO_ERROR : code;
-}
-
-bool kafka_journal_create(KafkaJournal *journal, GError **error) {
-    bool exists = false;
-    if (!find_topic(journal, &exists, error) ||
-        (!exists && !check(journal, request_topic(journal), error))) {
-        return false;
-    }
-    /* Brokers hear of a new topic a moment after its creator does. */
-    int64_t deadline_ms = clock_elapsed_ms() + KAFKA_WAIT_MS;
-    while (!exists && clock_elapsed_ms() < deadline_ms) {
-        g_usleep(20000);
-        exists = find_topic(journal, &exists, NULL) && exists;
-    }
-    return true;
 }
 
 bool kafka_journal_seek(KafkaJournal *journal, int64_t at_ms, GError **error) {

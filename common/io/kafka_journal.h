@@ -10,9 +10,6 @@ KafkaJournal *kafka_journal_new(const Site *site, const char *topic, GError **er
 void kafka_journal_free(KafkaJournal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KafkaJournal, kafka_journal_free)
 
-/* Creates the topic, compacted and with one partition, unless it exists. */
-bool kafka_journal_create(KafkaJournal *journal, GError **error);
-
 /* Moves to the first message logged at or after that time. */
 bool kafka_journal_seek(KafkaJournal *journal, int64_t at_ms, GError **error);
 

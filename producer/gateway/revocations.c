@@ -1,12 +1,12 @@
 #include "producer/gateway/revocations.h"
 
+#include "common/io/kafka_admin.h"
 #include "common/io/kafka_journal.h"
 #include "common/io/kafka_writer.h"
 
 #include <inttypes.h>
 
-/* A message's key is "HOLDER UNTIL_MS", and says it all: each key is new, so compaction can never
- * put an earlier revocation in the place of a later one. The value is for people. */
+/* A message's key, "HOLDER UNTIL_MS", says it all. The value is for people. */
 
 struct Revocations {
     KafkaJournal *journal;
@@ -21,8 +21,8 @@ static char *topic_of(const Site *site) {
 
 bool revocations_publish(const Site *site, const Bearer *bearer, GError **error) {
     g_autofree char *topic = topic_of(site);
-    g_autoptr(KafkaJournal) journal = kafka_journal_new(site, topic, error);
-    if (!journal || !kafka_journal_create(journal, error)) {
+    g_autoptr(KafkaAdmin) admin = kafka_admin_new(site, error);
+    if (!admin || !kafka_ensure_topic(admin, topic, 1, FOREVER_MS, error)) {
         return false;
     }
     g_autofree char *holder = bearer_holder(bearer);

@@ -1,6 +1,6 @@
 /* Which tokens no longer count. A revocation says "this holder's tokens, issued up to then".
  *
- * They are kept in a compacted Kafka topic, NAME.revocations, and not in Redis: every gateway has
+ * They are kept for ever in a Kafka topic, NAME.revocations, and not in Redis: every gateway has
  * to reach Kafka anyway, and Redis is allowed to be away or to go back in time. */
 #pragma once
 

@@ -12,6 +12,7 @@
 
 typedef struct {
     KafkaJournal *journal;
+    const char *key_prefix; /* several copies of the state may follow one topic */
     bool placed;
     bool from_beginning;
     Edition found;
@@ -91,7 +92,8 @@ static void take_settings(void *context, Text key, Text value) {
     g_autoptr(json_t) body = unpack_document(search->message.body, NULL);
     int64_t generation = document_int(body, "generation", 0);
     Edition *found = &search->found;
-    if (generation > 0 && generation >= found->generation &&
+    if (text_is(document_text(body, "key_prefix"), search->key_prefix) &&
+        generation >= found->generation &&
         apply(found->rules, json_object_get(body, "values"), json_object_get(body, "stores"),
               NULL)) {
         found->generation = generation;
@@ -104,6 +106,7 @@ static bool search_log(Rulebook *book) {
     if (!book->search) {
         book->search = g_new0(Search, 1);
         book->search->journal = kafka_journal_new(site, site->uploads_topic, NULL);
+        book->search->key_prefix = site->key_prefix;
         book->search->found.rules = rules_new();
     }
     Search *search = book->search;
