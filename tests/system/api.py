@@ -1,0 +1,116 @@
+"""A plain HTTP client that holds every reply to the gateway's OpenAPI file."""
+
+import http.client
+import json
+import socket
+import ssl
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+import jsonschema
+import msgpack
+from harness import ROOT, Pipeline, Role
+from harness.waiting import DEADLINE_S
+
+OPENAPI = json.loads((ROOT / "producer/gateway/openapi.json").read_text())
+SECRET = "a-secret-for-the-tests-only"
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    body: Any
+
+
+def validate(value: object, schema: Mapping[str, Any]) -> None:
+    whole = {**schema, "components": OPENAPI["components"]}
+    jsonschema.Draft202012Validator(whole).validate(value)
+
+
+def check_described(method: str, path: str, reply: Reply) -> None:
+    operation = OPENAPI["paths"].get(path, {}).get(method.lower())
+    if operation is None:
+        assert reply.status in (404, 405), f"{method} {path} is served but not described"
+        validate(reply.body, {"$ref": "#/components/schemas/Refusal"})
+        return
+    described = operation["responses"][str(reply.status)]
+    if "$ref" in described:
+        described = OPENAPI["components"]["responses"][described["$ref"].rsplit("/", 1)[1]]
+    for name in described.get("headers", {}):
+        assert name in reply.headers
+    validate(reply.body, described["content"][reply.headers.get_content_type()]["schema"])
+
+
+def decode(response: http.client.HTTPResponse) -> Reply:
+    raw = response.read()
+    kind = response.headers.get_content_type()
+    readers: dict[str, Any] = {
+        "application/json": json.loads,
+        "application/msgpack": msgpack.unpackb,
+    }
+    return Reply(response.status, response.headers, readers.get(kind, bytes.decode)(raw))
+
+
+@dataclass(frozen=True)
+class Api:
+    gateway: Role
+    token: str | None = None
+    tls: ssl.SSLContext | None = None
+
+    def connect(self) -> http.client.HTTPConnection:
+        port = self.gateway.port
+        if self.tls:
+            return http.client.HTTPSConnection(
+                "127.0.0.1", port, timeout=DEADLINE_S, context=self.tls
+            )
+        return http.client.HTTPConnection("127.0.0.1", port, timeout=DEADLINE_S)
+
+    def call(
+        self, method: str, target: str, body: Any = None, headers: Mapping[str, str] | None = None
+    ) -> Reply:
+        """A dict or list is sent as JSON, an iterator in chunks, and bytes as they are."""
+        if isinstance(body, dict | list):
+            body = json.dumps(body).encode()
+        authorization = {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        with closing(self.connect()) as connection:
+            connection.request(method, target, body, authorization | dict(headers or {}))
+            reply = decode(connection.getresponse())
+        check_described(method, target.partition("?")[0], reply)
+        return reply
+
+    def get(self, path: str, **parameters: object) -> Reply:
+        query = urlencode({name.rstrip("_"): value for name, value in parameters.items()})
+        return self.call("GET", f"{path}?{query}" if query else path)
+
+    def upload(self, body: Any, headers: Mapping[str, str] | None = None) -> Reply:
+        return self.call("POST", "/v1/uploads", body, headers)
+
+
+def batch(*seqs: int, store: str = "S1", terminal: str = "T1") -> dict[str, Any]:
+    """A sale of 100 for each seq."""
+    records = [{"seq": seq, "amount_minor": 100} for seq in seqs]
+    return {"store_id": store, "terminal_id": terminal, "records": records}
+
+
+def logged_uploads(pipeline: Pipeline) -> list[Any]:
+    """The upload messages that Kafka has, decoded."""
+    messages = [msgpack.unpackb(m.value) for m in pipeline.kafka.read(pipeline.uploads_topic)]
+    return [message for message in messages if message[1] == 0]
+
+
+def issue_token(pipeline: Pipeline, secret: str = SECRET, **holder: Any) -> str:
+    return pipeline.run("token", secret=secret, **holder).stdout.strip()
+
+
+def open_socket(gateway: Role) -> socket.socket:
+    return socket.create_connection(("127.0.0.1", gateway.port), timeout=DEADLINE_S)
+
+
+def read_reply(connection: socket.socket) -> Reply:
+    with closing(http.client.HTTPResponse(connection)) as response:
+        response.begin()
+        return decode(response)
