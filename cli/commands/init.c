@@ -1,5 +1,6 @@
 /* `init` and `stores`: the stored settings and the registry. */
 #include "cli/command.h"
+#include "common/core/fields.h"
 #include "common/store/announce.h"
 #include "common/store/inspect.h"
 #include "console/setup.h"
@@ -39,6 +40,10 @@ static void print_settings(const Rules *rules, Format format) {
 }
 
 static bool init(Invocation *call, GError **error) {
+    FieldMap map;
+    if (!field_map_parse(&map, "--column", settings_list(call->settings, "column"), error)) {
+        return false;
+    }
     const char *path = settings_text(call->settings, "stores");
     g_autoptr(json_t) stores = path ? stores_file_read(path, error) : json_array();
     g_autoptr(json_t) values = settings_rule_values(call->settings);

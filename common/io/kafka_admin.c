@@ -196,6 +196,12 @@ BuiltinBroker *builtin_broker_start(GError **error) {
         (void)fail(error, ERROR_BROKEN, "cannot start the built-in broker on loopback %s", reason);
         return NULL;
     }
+    /* The broker's thread sleeps a second through any order given before it listens for them. */
+    const rd_kafka_metadata_t *metadata = NULL;
+    rd_kafka_brokers_add(host, rd_kafka_mock_cluster_bootstraps(cluster));
+    if (!rd_kafka_metadata(host, true, NULL, &metadata, KAFKA_WAIT_MS)) {
+        rd_kafka_metadata_destroy(metadata);
+    }
     return g_memdup2(&(BuiltinBroker){host, cluster}, sizeof(BuiltinBroker));
 }
 
