@@ -1,0 +1,88 @@
+"""Files, through `import` on Apache Kafka and through `run`."""
+
+import csv
+import os
+import re
+
+from harness import ROOT, wait_equal, wait_until
+
+DAY = "day:2026-05-20:chain"
+
+
+def figures(pipeline):
+    bucket = pipeline.bucket(DAY)
+    return int(bucket.get("sales_count", 0)), int(bucket.get("net_minor", 0))
+
+
+def test_an_import_killed_half_way_and_run_again_ends_exact(pipeline):
+    pipeline.init(partitions=3)
+    pipeline.start_all()
+    # No seq, and each row has its twins: only their numbers among equals tell them apart.
+    half = "".join(f"S{row % 9},2026-05-20 10:{row % 60:02},{row % 7}.50\n" for row in range(5000))
+    net = 2 * sum(row % 7 * 100 + 50 for row in range(5000))
+    bad = "S1,never,1\n" * 3000
+    sales = pipeline.write("sales.csv", f"store_id,biz_time,amount\n{half}{bad}{half}")
+
+    # The bad rows fill a pipe that nobody reads, which holds the import between the two halves.
+    pipe = pipeline.directory / "rejects"
+    os.mkfifo(pipe)
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        first = pipeline.spawn("import", sales, rejects=pipe)
+        wait_until(lambda: figures(pipeline)[0] > 0)
+        assert first.alive
+        first.kill()
+    finally:
+        os.close(reader)
+    assert figures(pipeline)[0] <= 5000
+
+    pipeline.run("import", sales, expect=3)
+    wait_equal(lambda: figures(pipeline), (10000, net))
+
+
+def test_rejects_are_listed_and_the_mended_file_adds_only_them(pipeline):
+    pipeline.init(partitions=1)
+    pipeline.start_all()
+    rows = [f"{seq},2026-05-20 10:00,{'oops' if seq % 2 else '1.00'}\n" for seq in range(1, 101)]
+    text = "seq,biz_time,amount\n" + "".join(rows)
+    sales = pipeline.write("sales.csv", text)
+
+    pipeline.run("import", sales, rejects=sales, expect=2)
+    assert sales.read_text() == text
+    said = pipeline.run("import", sales, rejects="bad.csv", expect=3).stderr
+    assert "sales.csv:2" in said
+    assert len(said.splitlines()) < 12
+    listed = csv.DictReader((pipeline.directory / "bad.csv").read_text().splitlines())
+    assert [int(row["line"]) for row in listed] == list(range(2, 102, 2))
+
+    pipeline.run("import", "-", stdin=text.replace("oops", "2.00"))
+    wait_equal(lambda: figures(pipeline), (100, 15000))
+
+
+def test_one_doubtful_file_stops_them_all(pipeline):
+    pipeline.init(partitions=1)
+    good = pipeline.write("good.csv", "biz_time,amount\n2026-05-20,1\n")
+    doubtful = pipeline.write("doubtful.csv", "biz_time,amount\n05/06/2026,1\n")
+    before = pipeline.kafka.end_offsets(pipeline.uploads_topic)
+    assert "--date-order" in pipeline.run("import", good, doubtful, expect=2).stderr
+    pipeline.run("import", good, dry_run=True)
+    assert pipeline.kafka.end_offsets(pipeline.uploads_topic) == before
+
+
+def test_a_dry_run_needs_no_server(cli, private_redis):
+    private_redis.kill()
+    cli.settings["TILLMARK_REDIS"] = private_redis.url
+    shown = cli.json("import", "-", dry_run=True, stdin="biz_time;amount\n20.5.2026;(1,50)\n")
+    (record,) = shown["first_records"]
+    assert (record["line"], record["type"], record["amount_minor"]) == (2, "refund", 150)
+
+
+def test_the_worked_example_of_the_docs(cli):
+    page = (ROOT / "docs/importing.md").read_text()
+    cli.write("receipts.csv", re.search(r"```csv\n(.*?)```", page, re.DOTALL)[1])
+    command = re.search(r"tillmark (run receipts.csv.*?)\n```", page, re.DOTALL)[1]
+    days = cli.json(*command.replace("\\\n", " ").split())["buckets"]
+    assert [(day["sales_count"], day["refund_count"], day["net_minor"]) for day in days] == [
+        (2, 1, 121202),
+        (1, 0, 320),
+    ]
