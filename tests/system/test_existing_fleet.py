@@ -139,3 +139,30 @@ def test_json_from_kafkas_console_producer(pipeline, services):
     options = ("--topic", pipeline.uploads_topic, "--property", "parse.key=true")
     services.tool("console-producer", *options, stdin="".join(lines))
     wait_equal(lambda: totals(pipeline), expected)
+
+
+def test_a_till_joins_in_mid_life_loses_a_row_and_is_reinstalled(pipeline):
+    set_up(pipeline, amount_unit="major")
+    *_, gateway = pipeline.start_all("consumer", "aggregator", "corrector", "gateway")
+    till = PlainTill(f"127.0.0.1:{gateway.port}")
+
+    def ack():
+        reply = till.call("/v1/ack?terminal_id=T7")
+        return reply.get("last_ack"), reply.get("holes")
+
+    def send(*rows):
+        for row in rows:
+            wait_until(lambda row=row: till.call("/v1/uploads", row).get("ok"))
+
+    send(report(1, 100), report(51, 200), report(52, 400), report(55, 800))
+    wait_equal(ack, (1, [[2, 50], [53, 54]]))
+    pipeline.run("ledger", "start", terminal="T7", from_seq=51)
+    wait_equal(ack, (52, [[53, 54]]))
+    pipeline.run("ledger", "write-off", terminal="T7", from_seq=53, to_seq=54, why="disk lost")
+    wait_equal(ack, (55, []))
+
+    pipeline.run("ledger", "restart", terminal="T7", why="new disk")
+    wait_equal(ack, (0, []))
+    send(report(1, 1600))
+    wait_equal(ack, (1, []))
+    wait_equal(lambda: totals(pipeline), [5, 0, 3100])
