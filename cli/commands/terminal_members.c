@@ -25,6 +25,7 @@ typedef struct {
     size_t allowance_column;
     DecimalMark mark;
     int digits;
+    int64_t sum_minor;  /* of the members so far */
     json_t *allowances; /* by member */
 } MembersFile;
 
@@ -109,9 +110,14 @@ static bool read_member(MembersFile *file, const CsvRow *row, GError **error) {
         return false;
     }
     g_autofree char *member = text_copy(id);
+    g_autofree char *label = spelling_fold(id);
+    if (minor == file->sum_minor && strstr(label, "total")) { /* a spreadsheet's totals row */
+        return true;
+    }
     if (document_int(file->allowances, member, minor) != minor) {
         return fail(error, ERROR_BAD_INPUT, "member %s is listed twice, differently", member);
     }
+    file->sum_minor += json_object_get(file->allowances, member) ? 0 : minor;
     row_set_int(file->allowances, member, minor);
     return json_object_size(file->allowances) <= MAX_FILE_MEMBERS ||
            fail(error, ERROR_BAD_INPUT, "a file lists at most %d members", MAX_FILE_MEMBERS);

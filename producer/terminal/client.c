@@ -62,7 +62,7 @@ static bool is_header_word(const char *text) {
 }
 
 static bool check_options(const ClientOptions *options, GError **error) {
-    g_autoptr(GUri) uri = g_uri_parse(options->url ? options->url : "", G_URI_FLAGS_NONE, NULL);
+    g_autoptr(GUri) uri = options->url ? g_uri_parse(options->url, G_URI_FLAGS_NONE, NULL) : NULL;
     if (!uri || !text_of(g_uri_get_host(uri)).length || g_uri_get_query(uri) ||
         g_uri_get_fragment(uri) || g_uri_get_userinfo(uri) || !is_header_word(options->url) ||
         !(g_str_equal(g_uri_get_scheme(uri), "http") ||

@@ -280,6 +280,15 @@ def test_the_example_sells_and_syncs_through_the_library(till, gateway):
     assert [record["amount_minor"] for record in gateway.records()] == [1250, 400, 5]
 
 
+def test_a_sale_that_the_disk_cannot_take_fails_and_leaves_the_ledger_sound(till):
+    small_disk = ["bash", "-c", 'trap "" XFSZ; ulimit -f 100; exec "$@"', "-"]
+    command = [*small_disk, example(), till.db, "--offline"]
+    full = subprocess.run(command, input="1 " * 1000, text=True, capture_output=True, check=False)
+    assert (full.returncode, full.stdout) == (1, "")
+    assert "disk" in full.stderr
+    assert till.sell("1")["seq"] == 1
+
+
 def test_the_installed_library_is_all_that_a_program_needs(tmp_path):
     def run(*command, **options):
         return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout

@@ -78,7 +78,7 @@ def test_members_spend_no_more_than_their_allowance(cli, till, gateway):
 
 def test_a_members_file_is_read_as_a_spreadsheet_saves_it_or_not_at_all(cli, till):
     saved = "\ufeffOur members\r\n\r\nName;Member ID;Allowance\r\nAda;007;1.200\r\nBo;M2;5,50 €\r\n"
-    till.run("members", "load", cli.write("saved.csv", saved))
+    till.run("members", "load", cli.write("saved.csv", saved + ";Total;1.205,50\r\n"))
     for rows, cause in [
         ("M2,1.200", "--decimal"),
         ("M2,1\nM2,2", "bad.csv:3: member M2 is listed twice"),
