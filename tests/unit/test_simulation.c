@@ -42,7 +42,7 @@ Test(simulation, uploads_are_valid_in_order_without_holes_and_inside_the_window)
     for (uint64_t seed = 0; seed < 5; seed++) {
         Scenario scenario = scenario_of(seed, 1);
         scenario.long_outages = 2000;
-        scenario.retry_percent = 25 * seed;
+        scenario.retry_percent = 25 * (int64_t)seed;
         scenario.wrong_clock_percent = 50;
         g_autoptr(Simulation) simulation = simulation_new(&scenario, rules, 0, 1);
         int64_t seqs[10][3] = {0};
