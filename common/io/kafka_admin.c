@@ -196,12 +196,7 @@ BuiltinBroker *builtin_broker_start(GError **error) {
         (void)fail(error, ERROR_BROKEN, "cannot start the built-in broker on loopback %s", reason);
         return NULL;
     }
-    /* The broker's thread sleeps a second through any order given before it listens for them. */
-    const rd_kafka_metadata_t *metadata = NULL;
     rd_kafka_brokers_add(host, rd_kafka_mock_cluster_bootstraps(cluster));
-    if (!rd_kafka_metadata(host, true, NULL, &metadata, KAFKA_WAIT_MS)) {
-        rd_kafka_metadata_destroy(metadata);
-    }
     return g_memdup2(&(BuiltinBroker){host, cluster}, sizeof(BuiltinBroker));
 }
 
@@ -217,4 +212,10 @@ const char *builtin_broker_address(const BuiltinBroker *broker) {
 
 void builtin_broker_add_topic(BuiltinBroker *broker, const char *topic, int partitions) {
     rd_kafka_mock_topic_create(broker->cluster, topic, partitions, 1);
+    /* Its thread overlooks, for a second, an order that comes right after another. Asking it
+     * something lets it finish with this one. */
+    const rd_kafka_metadata_t *metadata = NULL;
+    if (!rd_kafka_metadata(broker->host, true, NULL, &metadata, KAFKA_WAIT_MS)) {
+        rd_kafka_metadata_destroy(metadata);
+    }
 }
