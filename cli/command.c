@@ -40,7 +40,7 @@ static void print_commands(FILE *out, const GPtrArray *commands, const char *fam
                     (void)fprintf(out, "\n%s:\n", TITLES[section]);
                 }
                 titled = true;
-                (void)fprintf(out, "  %-19s %s\n", command->name, command->summary);
+                (void)fprintf(out, "  %-24s %s\n", command->name, command->summary);
             }
         }
     }

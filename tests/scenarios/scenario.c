@@ -1,0 +1,242 @@
+/* Plays one scenario: a text file of uploads, faults and expectations (see README.md here). */
+#include "common/store/inspect.h"
+#include "tests/scenarios/checks.h"
+#include "tests/scenarios/scenario_records.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Each role has a running process, and a second one that moves only when a line tells it to. */
+typedef struct {
+    World *world;
+    Script script;
+    Consuming consumers[2][WORLD_PARTITIONS];
+    Correcting correctors[2][WORLD_PARTITIONS];
+    Aggregating aggregator;
+    bool consumer_stopped[WORLD_PARTITIONS];
+    bool corrector_stopped;
+    bool aggregator_stopped;
+    json_t *buckets;
+} Stage;
+
+static void observe(Stage *stage, bool check) {
+    g_autoptr(json_t) before = stage->buckets;
+    stage->buckets = buckets_read(stage->world);
+    if (check) {
+        check_step(stage->world, before, stage->buckets);
+    }
+}
+
+static void settle(Stage *stage) {
+    World *world = stage->world;
+    for (int i = 0; i < world->partitions; i++) {
+        if (!stage->consumer_stopped[i]) {
+            world_consume(world, &stage->consumers[0][i], i);
+        }
+    }
+    for (int i = 0; i < world->partitions && !stage->corrector_stopped; i++) {
+        world_correct(world, &stage->correctors[0][i], i);
+    }
+    observe(stage, true);
+    if (!stage->aggregator_stopped) {
+        world_aggregate(world);
+        observe(stage, true);
+    }
+}
+
+static int partition_of(const Stage *stage, const char *till) {
+    g_auto(GStrv) ids = g_strsplit(till, "/", 2);
+    LedgerId id = {text_of(ids[0]), text_of(ids[1])};
+    return rules_route(stage->world->pipeline->rules, &id).partition;
+}
+
+/* A stopped process loses its memory, unless it is only frozen. */
+static void switch_role(Stage *stage, char **words) {
+    bool stopped = !g_str_equal(words[0], "start");
+    bool forgets = g_str_equal(words[0], "stop");
+    for (int i = 0; i < stage->world->partitions; i++) {
+        if (g_str_equal(words[1], "consumer") &&
+            (!words[2] || partition_of(stage, words[2]) == i)) {
+            stage->consumer_stopped[i] = stopped;
+            if (forgets) {
+                consuming_drop(&stage->consumers[0][i]);
+            }
+        } else if (g_str_equal(words[1], "corrector") && forgets) {
+            correcting_drop(&stage->correctors[0][i]);
+        }
+    }
+    stage->corrector_stopped =
+        g_str_equal(words[1], "corrector") ? stopped : stage->corrector_stopped;
+    stage->aggregator_stopped =
+        g_str_equal(words[1], "aggregator") ? stopped : stage->aggregator_stopped;
+}
+
+/* other consumer|corrector S1/T1 STEP, other aggregator STEP; `refused` if it must be. */
+static void step_other(Stage *stage, char **words) {
+    World *world = stage->world;
+    bool reads = word_given(words, "reads");
+    bool done = true;
+    world_reply_is_lost = word_given(words, "reply-lost");
+    if (g_str_equal(words[1], "aggregator")) {
+        if (reads) {
+            aggregating_read(world, &stage->aggregator, NULL);
+        } else {
+            done = aggregating_write(&stage->aggregator);
+        }
+    } else if (g_str_equal(words[1], "corrector")) {
+        int partition = partition_of(stage, words[2]);
+        Correcting *self = &stage->correctors[1][partition];
+        done = reads
+                   ? correcting_read(world, self, partition, INT64_MAX) && self->ready
+                   : correcting_write(self) && corrections_offset(self->corrections) == self->next;
+    } else {
+        int partition = partition_of(stage, words[2]);
+        Consuming *self = &stage->consumers[1][partition];
+        if (reads) {
+            consuming_take(world, self, partition, INT64_MAX);
+        } else if (word_given(words, "sends-corrections")) {
+            consuming_acknowledge(world, self);
+        } else {
+            done = consuming_commit(world, self);
+        }
+    }
+    if (done == (word_given(words, "refused") || word_given(words, "reply-lost"))) {
+        world_fail("that step %s", done ? "went through" : "was refused");
+    }
+    observe(stage, true);
+}
+
+static void expect_value(const char *name, int64_t got, int64_t wanted) {
+    if (got != wanted) {
+        world_fail("%s is %" PRId64 ", not %" PRId64, name, got, wanted);
+    }
+}
+
+/* > closed|open|none S1|chain 09:00|09h|day [net=4.00 revision=1 held=2.00] */
+static void expect_bucket(const Stage *stage, char **words) {
+    const char *when = words[3];
+    g_autofree char *period = g_str_equal(when, "day") ? g_strdup("day:2026-03-01")
+                              : g_str_has_suffix(when, "h")
+                                  ? g_strdup_printf("hour:2026-03-01T%.2s:00Z", when)
+                                  : g_strdup_printf("minute:2026-03-01T%sZ", when);
+    g_autofree char *key = g_strdup_printf(
+        "t:%s:%s%s", period, g_str_equal(words[2], "chain") ? "" : "store:", words[2]);
+    const json_t *bucket = json_object_get(stage->buckets, key);
+    const char *state = bucket ? document_text(bucket, "state").at : "none";
+    if (!g_str_equal(state, words[1])) {
+        world_fail("%s is %s", key, state);
+    }
+    const char *const fields[][2] = {
+        {"net", "net_minor"}, {"held", "held_minor"}, {"revision", "revision"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        const char *value = word_value(words, fields[i][0], NULL);
+        if (value) {
+            expect_value(fields[i][1], bucket_int(bucket, fields[i][1]),
+                         scenario_money(value) / (i == 2 ? 100 : 1));
+        }
+    }
+}
+
+static void expect(Stage *stage, char **words) {
+    Pipeline *pipeline = stage->world->pipeline;
+    g_autoptr(GError) error = NULL;
+    if (g_str_equal(words[1], "outcomes")) {
+        Tally tally;
+        world_expect(inspect_tally(pipeline, &tally, &error), &error);
+        for (int i = 0; i < OUTCOME_COUNT; i++) {
+            expect_value(OUTCOME_NAMES[i], tally.outcomes[i],
+                         strtoll(word_value(words, OUTCOME_NAMES[i], "0"), NULL, 10));
+        }
+    } else if (g_str_equal(words[1], "watermark")) {
+        g_autoptr(Reply) reply = redis_command(pipeline->redis, &error, "GET", "t:watermark", NULL);
+        expect_value("the watermark", strtoll(reply->str, NULL, 10), scenario_time(words[2]));
+    } else if (g_str_equal(words[1], "changes")) {
+        g_autoptr(Reply) reply = redis_command(pipeline->redis, &error, "XLEN", "t:changes", NULL);
+        expect_value("the changes stream's length", reply->integer, strtoll(words[2], NULL, 10));
+    } else if (g_str_equal(words[1], "ack")) {
+        g_auto(GStrv) ids = g_strsplit(words[2], "/", 2);
+        g_auto(Ack) ack = {0};
+        world_expect(
+            ack_read(pipeline, &(LedgerId){text_of(ids[0]), text_of(ids[1])}, &ack, &error),
+            &error);
+        expect_value("last_ack", ack.last_ack, strtoll(words[3], NULL, 10));
+    } else if (g_str_equal(words[1], "apart")) {
+        expect_value("being apart", partition_of(stage, words[2]) != partition_of(stage, words[3]),
+                     true);
+    } else {
+        expect_bucket(stage, words);
+    }
+}
+
+static void change_settings(Stage *stage, char **words) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) values = json_object();
+    for (char **word = words + 1; *word; word++) {
+        g_auto(GStrv) pair = g_strsplit(*word, "=", 2);
+        json_object_set_new(values, pair[0], json_string(pair[1]));
+    }
+    Rules *rules = stage->world->pipeline->rules;
+    world_expect(json_object_get(values, "store_id") ? rules_put_store(rules, values, &error)
+                                                     : rules_update(rules, values, &error),
+                 &error);
+    world_announce(stage->world);
+}
+
+static void play(Stage *stage, char **words) {
+    if (g_str_equal(words[0], ">")) {
+        expect(stage, words);
+        return;
+    }
+    if (g_str_equal(words[0], "other")) {
+        step_other(stage, words);
+    } else if (g_strv_contains((const char *[]){"stop", "freeze", "start", NULL}, words[0])) {
+        switch_role(stage, words);
+    } else if (g_str_equal(words[0], "copy-redis")) {
+        world_copy_redis(stage->world, 0);
+    } else if (g_str_equal(words[0], "restore-redis")) {
+        world_restore_redis(stage->world, 0);
+        observe(stage, false);
+    } else if (g_str_equal(words[0], "set")) {
+        change_settings(stage, words);
+    } else if (!script_play(&stage->script, words)) {
+        world_fail("unknown line");
+    }
+    settle(stage);
+}
+
+int main(int argc, char **argv) {
+    g_autoptr(GError) error = NULL;
+    g_autofree char *text = NULL;
+    world_expect(argc == 2 && g_file_get_contents(argv[1], &text, NULL, &error), &error);
+    g_autoptr(World) world = world_new();
+    Stage stage = {world, .buckets = json_object()};
+    Rules *rules = rules_new();
+    g_autoptr(json_t) values = json_pack("{ss}", "partitions", "3");
+    rules_update(rules, values, NULL);
+    world_begin(world, rules, scenario_time("08:00"));
+    script_begin(&stage.script, world);
+
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (int i = 0; lines[i]; i++) {
+        g_snprintf(world_whereabouts, WHEREABOUTS_SIZE, "line %d, \"%s\"", i + 1, lines[i]);
+        g_auto(GStrv) words = g_strsplit(lines[i], " ", -1);
+        if (words[0] && words[0][0] != '#') {
+            play(&stage, words);
+        }
+    }
+    /* Whatever the lines expected, the end must be the naive sum. */
+    g_strlcpy(world_whereabouts, "the end", WHEREABOUTS_SIZE);
+    memset(stage.consumer_stopped, 0, sizeof stage.consumer_stopped);
+    stage.corrector_stopped = stage.aggregator_stopped = false;
+    settle(&stage);
+    check_totals(world, stage.script.counted, false);
+    check_accounts(world, stage.script.records);
+    for (int i = 0; i < 2 * WORLD_PARTITIONS; i++) {
+        consuming_drop(&stage.consumers[i % 2][i / 2]);
+        correcting_drop(&stage.correctors[i % 2][i / 2]);
+    }
+    aggregating_drop(&stage.aggregator);
+    script_clear(&stage.script);
+    json_decref(stage.buckets);
+    return 0;
+}

@@ -1,0 +1,145 @@
+#include "tests/scenarios/scenario_records.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    Counted counted;
+    int partition;
+    int64_t offset;
+} Sent;
+
+void script_begin(Script *script, World *world) {
+    *script = (Script){world, g_array_new(FALSE, FALSE, sizeof(Counted)),
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+}
+
+void script_clear(Script *script) {
+    g_array_unref(script->counted);
+    g_hash_table_unref(script->sent);
+    g_hash_table_unref(script->named);
+}
+
+const char *word_value(char **words, const char *name, const char *otherwise) {
+    for (; *words; words++) {
+        if (g_str_has_prefix(*words, name) && (*words)[strlen(name)] == '=') {
+            return *words + strlen(name) + 1;
+        }
+    }
+    return otherwise;
+}
+
+bool word_given(char **words, const char *word) {
+    return g_strv_contains((const char *const *)words, word);
+}
+
+int64_t scenario_time(const char *text) {
+    const char *clock = strchr(text, 'd') ? strchr(text, 'd') + 1 : text;
+    g_autofree char *whole = g_strconcat("2026-03-01T", clock, NULL);
+    WallTime time;
+    if (!time_parse(text_of(whole), &time)) {
+        world_fail("%s is not a time", text);
+    }
+    return time.local_ms + (clock == text ? 0 : strtol(text, NULL, 10) * DAY_MS);
+}
+
+int64_t scenario_money(const char *text) {
+    g_autoptr(GError) error = NULL;
+    int64_t minor = 0;
+    world_expect(money_parse(text + (*text == '-'), 2, &minor, &error), &error);
+    return *text == '-' ? -minor : minor;
+}
+
+static int64_t number(char **words, const char *name, const char *otherwise) {
+    return strtoll(word_value(words, name, otherwise), NULL, 10);
+}
+
+static LedgerId till_of(const char *word) {
+    g_auto(GStrv) ids = g_strsplit(word, "/", 2);
+    return (LedgerId){text_of(g_intern_string(ids[0])), text_of(g_intern_string(ids[1]))};
+}
+
+/* sale S1/T1 seq=1 at=09:00:10 amount=4.00 [order=A version=2 partition=0] [uncounted] [as=NAME]
+ * It arrives now, or as it is made if that is later. The same line again is a retry. */
+static void send_record(Script *script, char **words, RecordType type) {
+    World *world = script->world;
+    Upload upload = {till_of(words[1]), NO_TIME, NO_TIME};
+    const char *order = g_intern_string(word_value(words, "order", NULL));
+    Record record = {number(words, "seq", "1"),
+                     scenario_time(word_value(words, "at", "")),
+                     scenario_money(word_value(words, "amount", "0")),
+                     type,
+                     PAY_CASH,
+                     number(words, "version", "1"),
+                     text_of(order)};
+    bool fast = word_given(words, "fast-clock");
+    world->now_ms = fast ? world->now_ms : MAX(world->now_ms, record.biz_ms);
+    g_autoptr(GString) value = g_string_new(NULL);
+    wire_put_upload(value, &upload, &record, 1);
+    Sent sent = {{upload.id.store_id.at, upload.id.terminal_id.at, order, record.seq,
+                  record.version, fast ? world->now_ms : record.biz_ms, record.amount_minor, type,
+                  PAY_CASH},
+                 (int)number(words, "partition", "-1")};
+    if (sent.partition < 0) {
+        sent.partition = rules_route(world->pipeline->rules, &upload.id).partition;
+    }
+    sent.offset = world_write(world, sent.partition, text_of_buffer(value));
+    script->records++;
+    bool is_new = g_hash_table_add(script->sent, g_strjoinv(" ", words));
+    if (is_new && word_value(words, "as", NULL)) {
+        g_hash_table_insert(script->named, g_strdup(word_value(words, "as", NULL)),
+                            g_memdup2(&sent, sizeof sent));
+    }
+    if (is_new && !word_given(words, "uncounted")) {
+        g_array_append_val(script->counted, sent.counted);
+    }
+}
+
+/* accept NAME [uncounted], discard NAME; and `counts NAME` for one that something else releases. */
+static void decide(Script *script, char **words) {
+    const Sent *sent = g_hash_table_lookup(script->named, words[1]);
+    if (!sent) {
+        world_fail("no record is called %s", words[1]);
+    }
+    if (!g_str_equal(words[0], "counts")) {
+        g_autoptr(json_t) body =
+            json_pack("{ss sI}", "action", words[0], "offset", (json_int_t)sent->offset);
+        world_write_message(script->world, sent->partition, MESSAGE_DECISION, body);
+    }
+    if (!g_str_equal(words[0], "discard") && !word_given(words, "uncounted")) {
+        g_array_append_val(script->counted, sent->counted);
+    }
+}
+
+/* ledger S1/T1 restart, ledger S1/T1 write_off first=2 last=3 */
+static void command_ledger(Script *script, char **words) {
+    LedgerId id = till_of(words[1]);
+    g_autoptr(json_t) body =
+        json_pack("{ss ss ss sI sI}", "action", words[2], "store_id", id.store_id.at, "terminal_id",
+                  id.terminal_id.at, "first", (json_int_t)number(words, "first", "0"), "last",
+                  (json_int_t)number(words, "last", "0"));
+    world_write_message(script->world, rules_route(script->world->pipeline->rules, &id).partition,
+                        MESSAGE_LEDGER, body);
+}
+
+bool script_play(Script *script, char **words) {
+    int type = text_index(text_of(words[0]), RECORD_TYPE_NAMES);
+    if (type >= 0) {
+        send_record(script, words, (RecordType)type);
+    } else if (g_strv_contains((const char *[]){"accept", "discard", "counts", NULL}, words[0])) {
+        decide(script, words);
+    } else if (g_str_equal(words[0], "ledger")) {
+        command_ledger(script, words);
+    } else if (g_str_equal(words[0], "garbage")) {
+        world_write(script->world, 0, text_of("\xdd\xff\xff\xff\xff"));
+        script->records++;
+    } else if (g_str_equal(words[0], "tick")) {
+        script->world->now_ms = scenario_time(words[1]);
+        for (int i = 0; i < script->world->partitions; i++) {
+            world_tick(script->world, i);
+        }
+    } else {
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,21 @@
+# The real rules, commit and publishing code on a real Redis, with the log in memory.
+set(here ${CMAKE_CURRENT_LIST_DIR})
+add_library(test_world STATIC ${here}/world.c ${here}/model.c ${here}/checks.c)
+target_link_libraries(test_world PUBLIC tillmark_console tillmark_aggregator tillmark_corrector)
+# Faults are planted between the real code and its callees, so the product has no switch for them.
+target_link_options(test_world INTERFACE -Wl,--wrap=redis_script -Wl,--wrap=page_plan)
+
+add_executable(scenario ${here}/scenario.c ${here}/scenario_records.c ${here}/planted.c)
+target_link_libraries(scenario PRIVATE test_world)
+file(GLOB scenarios CONFIGURE_DEPENDS ${here}/*.txt)
+foreach(file IN LISTS scenarios)
+  get_filename_component(name ${file} NAME_WE)
+  add_test(NAME scenario/${name} COMMAND scenario ${file})
+endforeach()
+
+add_executable(simulation ${here}/simulation.c ${here}/traffic.c ${here}/planted.c)
+target_link_libraries(simulation PRIVATE test_world)
+add_test(NAME simulation COMMAND simulation --seeds $<IF:$<BOOL:${TILLMARK_SANITIZE}>,60,300>)
+if(NOT TILLMARK_SANITIZE)
+  add_test(NAME simulation/planted-faults COMMAND simulation --planted)
+endif()
