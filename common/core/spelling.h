@@ -4,7 +4,7 @@
 #include "common/core/text.h"
 
 static inline Text text_after(Text text, size_t count) {
-    return (Text){text.at + count, text.length - count};
+    return count ? (Text){text.at + count, text.length - count} : text; /* `at` may be NULL */
 }
 
 /* Takes `word` from the front, in any letter case, if it is there. */

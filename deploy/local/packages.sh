@@ -16,6 +16,7 @@ is_present() {
     library) pkg-config --exists "$what" ;;
     header) cc -E -x c - <<<"#include <$what>" ;;
     file) [[ -e $what ]] ;;
+    fuzzer) compgen -G "$("$what" -print-runtime-dir)/libclang_rt.fuzzer*" ;;
     python) python3 -c "import $what" ;;
     java) [[ $(java --version) =~ [0-9]+ ]] && ((BASH_REMATCH[0] >= what)) ;;
     esac
