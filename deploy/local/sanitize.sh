@@ -34,6 +34,21 @@ fuzz() {
     ((${#failed[@]} == 0)) || fail "fuzzing found a fault in: ${failed[*]}"
 }
 
+# A role that a test kills has no exit status to fail with, so the reports are kept as files.
 tsan() {
-    :
+    local reports=$root/build-tsan/reports status=0
+    need_packages build services python test
+    need_kafka
+    need_python
+    configure_with_tests tsan
+    ninja -C "$root/build-tsan" --quiet tillmark
+    rm -rf "$reports"
+    mkdir "$reports"
+    cd "$root" || exit
+    (($#)) || set -- -k 'gateway or pipeline or fleet or roles or demo'
+    TILLMARK_BIN=$root/build-tsan/tillmark G_SLICE=always-malloc \
+        TSAN_OPTIONS="log_path=$reports/tsan exitcode=0 suppressions=$root/tests/tsan/suppressions.txt" \
+        "$venv/bin/python" -m pytest "$@" || status=$?
+    ! grep -rh '^SUMMARY' "$reports" || fail "ThreadSanitizer's reports are in $reports"
+    return "$status"
 }
