@@ -6,10 +6,10 @@
 #include "common/io/log.h"
 #include "common/io/process.h"
 #include "common/store/announce.h"
+#include "common/store/backlog.h"
 
 enum {
     ROUND_EVERY_MS = 200,
-    BACKLOG_QUIET_MS = 3000,
     DROP_EVERY_MS = 2000
 };
 
@@ -19,8 +19,8 @@ struct Aggregator {
     int64_t tick_ms;
     int64_t ticked_ms; /* these three by the elapsed clock */
     int64_t dropped_ms;
-    int64_t backlog_ms;      /* when a backlog was last seen to shrink */
-    int64_t backlog_offsets; /* the sum of the offsets of the partitions that have one */
+    int64_t closed_ms;
+    Backlog backlog;
     bool ticks_failing;
 };
 
@@ -67,20 +67,6 @@ static bool tick(Aggregator *aggregator, const Heads *heads, GError **error) {
     return true;
 }
 
-/* While consumers clear a backlog, each past bucket would be written once for every partition
- * that reaches it. It is written once instead, when it closes or when they have caught up. */
-static bool clearing_backlog(Aggregator *aggregator, const Heads *heads, int64_t now_ms) {
-    int64_t offsets = 0;
-    for (int i = 0; i < (int)heads->each->len; i++) {
-        offsets += heads_at(heads, i)->behind ? heads_at(heads, i)->offset : 0;
-    }
-    if (offsets != aggregator->backlog_offsets) {
-        aggregator->backlog_offsets = offsets;
-        aggregator->backlog_ms = now_ms;
-    }
-    return offsets > 0 && now_ms - aggregator->backlog_ms < BACKLOG_QUIET_MS;
-}
-
 static bool write_to_log(Aggregator *aggregator, const Heads *heads, int64_t now_ms,
                          GError **error) {
     Pipeline *pipeline = aggregator->pipeline;
@@ -106,13 +92,15 @@ bool aggregator_step(void *aggregator, int64_t *rest_ms, GError **error) {
     if (!pipeline_load(self->pipeline, error) || !heads_read(self->pipeline, &heads, error)) {
         return false;
     }
-    RoundScope scope = {clearing_backlog(self, &heads, now_ms) ? clock_now_ms() : NO_TIME,
-                        now_ms - self->dropped_ms >= DROP_EVERY_MS};
+    bool backlog = backlog_is_clearing(&self->backlog, &heads, now_ms);
+    RoundScope scope = {backlog ? clock_now_ms() : NO_TIME, now_ms - self->dropped_ms >= DROP_EVERY_MS,
+                        backlog && now_ms - self->closed_ms < BACKLOG_PUBLISH_MS};
     bool more = false;
     g_autoptr(GError) cause = NULL;
     if (!closing_round(self->pipeline, &heads, scope, &more, &cause)) {
         return error_is(cause, ERROR_STALE) || fail_with(error, &cause);
     }
+    self->closed_ms = scope.defer_closing || more ? self->closed_ms : now_ms;
     self->dropped_ms = scope.drop_gone && !more ? now_ms : self->dropped_ms;
     *rest_ms = more ? 0 : MIN(ROUND_EVERY_MS, self->tick_ms);
     return write_to_log(self, &heads, now_ms, error);

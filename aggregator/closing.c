@@ -13,7 +13,7 @@ static bool overflowed(const GArray *pages, guint *counted) {
 bool closing_survey(Pipeline *pipeline, const Heads *heads, RoundScope scope, GArray *pages,
                     bool *more, GError **error) {
     guint counted = 0;
-    if (!pages_due(pipeline, heads->watermark_ms, PAGES_PER_LIST, pages, error)) {
+    if (!scope.defer_closing && !pages_due(pipeline, heads->watermark_ms, PAGES_PER_LIST, pages, error)) {
         return false;
     }
     *more = overflowed(pages, &counted);
@@ -39,17 +39,18 @@ bool closing_round(Pipeline *pipeline, const Heads *heads, RoundScope scope, boo
     if (!closing_survey(pipeline, heads, scope, pages, more, error)) {
         return false;
     }
-    for (guint done = 0; done < pages->len; done += PAGES_PER_PUBLISH) {
+    for (guint done = 0; done < pages->len;) {
         g_autoptr(Publication) publication =
             publication_read(pipeline, PUBLISH_AND_CLOSE, &g_array_index(pages, PageId, done),
                              MIN(pages->len - done, PAGES_PER_PUBLISH), error);
         if (!publication || !publication_write(publication, NULL, 0, refused, error)) {
             return false;
         }
+        done += (guint)publication_size(publication);
     }
     /* Readers take the watermark to mean that what ends before it has closed. */
     g_array_set_size(pages, 0);
-    if (heads->watermark_ms == NO_TIME) {
+    if (heads->watermark_ms == NO_TIME || scope.defer_closing) {
         return true;
     }
     if ((*more || refused->len > 0) && !pages_due(pipeline, heads->watermark_ms, 1, pages, error)) {

@@ -6,6 +6,7 @@
 typedef struct {
     int64_t open_after_ms; /* open buckets that end before this can wait; NO_TIME for none */
     bool drop_gone;
+    bool defer_closing;
 } RoundScope;
 
 /* Lists the pages (of PageId) that need publishing as of `heads`, and sets `*more` if there are

@@ -81,7 +81,7 @@ static Change *change_at(Sums *sums, Shop *shop, const Calendar *calendar, Grain
     }
     Change *fresh =
         (Change *)sums->slabs->pdata[count / CHANGES_PER_SLAB] + count % CHANGES_PER_SLAB;
-    fresh->page = (PageId){grain, shop->shard, start_ms};
+    fresh->page = page_of(grain, shop->shard, start_ms);
     fresh->shop = shop;
     fresh->calendar = calendar;
     Change *change = g_hash_table_lookup(sums->index, fresh);

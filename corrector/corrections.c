@@ -2,6 +2,8 @@
 
 #include "common/core/wire.h"
 #include "common/io/log.h"
+#include "common/io/process.h"
+#include "common/store/backlog.h"
 
 #include <inttypes.h>
 
@@ -21,13 +23,14 @@ struct Corrections {
     Bookmark bookmark;
     GArray *waiting; /* of Correction */
     size_t waiting_pages;
+    int64_t waiting_since_ms;
+    Backlog backlog;
 
     /* The batch in hand. */
     GArray *pages;       /* still to be overwritten */
     int64_t next_offset; /* stored with the last of them */
     int64_t source_offset;
     Publication *publication;
-    guint reading; /* how many pages, at the end, that is of */
 };
 
 static void correction_clear(void *correction) {
@@ -77,6 +80,9 @@ bool corrections_take(Corrections *corrections, int64_t offset, Text value) {
                     "correction of that partition",
                     offset, corrections->bookmark.partition);
     }
+    if (corrections->waiting->len == 0) {
+        corrections->waiting_since_ms = clock_elapsed_ms();
+    }
     corrections->waiting_pages += correction.pages->len;
     g_array_append_val(corrections->waiting, correction);
     return corrections->waiting_pages < FULL_PAGES && corrections->waiting->len < FULL_MESSAGES;
@@ -91,6 +97,13 @@ static bool begin_batch(Corrections *corrections, GError **error) {
     if (!heads_read(corrections->pipeline, &heads, error)) {
         return false;
     }
+    int64_t now_ms = clock_elapsed_ms();
+    if (backlog_is_clearing(&corrections->backlog, &heads, now_ms) &&
+        now_ms - corrections->waiting_since_ms < BACKLOG_PUBLISH_MS &&
+        corrections->waiting_pages < FULL_PAGES && !corrections->pipeline->site->embedded) {
+        return true;
+    }
+    corrections->waiting_since_ms = now_ms;
     int64_t stored = heads_at(&heads, corrections->bookmark.partition)->offset;
     guint count = 0;
     corrections->source_offset = 0;
@@ -124,13 +137,11 @@ bool corrections_read(Corrections *corrections, bool *ready, GError **error) {
         return bookmark_read(corrections->pipeline, bookmark->partition, &stored, error) &&
                (g_str_equal(stored.token, bookmark->token) || fail_moved(error));
     }
-    GArray *pages = corrections->pages;
-    corrections->reading = MIN(pages->len, PAGES_PER_PUBLISH);
-    const PageId *last =
-        pages->len ? &g_array_index(pages, PageId, pages->len - corrections->reading) : NULL;
+    const GArray *pages = corrections->pages;
     g_clear_pointer(&corrections->publication, publication_free);
-    corrections->publication = publication_read(corrections->pipeline, PUBLISH_CORRECTED, last,
-                                                corrections->reading, error);
+    corrections->publication =
+        publication_read(corrections->pipeline, PUBLISH_CORRECTED, (PageId *)(void *)pages->data,
+                         MIN(pages->len, PAGES_PER_PUBLISH), error);
     if (!corrections->publication) {
         return false;
     }
@@ -144,14 +155,15 @@ bool corrections_write(Corrections *corrections, GError **error) {
     g_autoptr(Publication) publication = g_steal_pointer(&corrections->publication);
     g_autoptr(GArray) refused = g_array_new(FALSE, FALSE, sizeof(PageId));
     GArray *pages = corrections->pages;
-    guint left = pages->len - corrections->reading;
+    guint done = (guint)publication_size(publication);
+    guint left = pages->len - done;
     if (!publication_write(publication, &corrections->bookmark,
                            left ? corrections->bookmark.offset : corrections->next_offset, refused,
                            error)) {
         return false;
     }
-    g_array_set_size(pages, left);
-    g_array_prepend_vals(pages, refused->data, refused->len);
+    g_array_remove_range(pages, 0, done);
+    g_array_append_vals(pages, refused->data, refused->len);
     return true;
 }
 

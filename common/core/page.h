@@ -7,7 +7,8 @@
 #include "common/core/rules.h"
 
 enum {
-    STORE_SHARDS = 32,
+    STORE_SHARDS = 16,
+    MINUTE_SHARDS = 2, /* minutes are many and short-lived; hours and days are rewritten all day */
     CHAIN_SHARD = STORE_SHARDS,
     PAGE_NAME_SIZE = 32
 };
@@ -22,6 +23,13 @@ typedef struct {
 } PageId;
 
 int page_shard(Text store_id);
+
+/* The page of a store with that shard, or of the chain. */
+static inline PageId page_of(Grain grain, int shard, int64_t start_ms) {
+    bool folded = grain == GRAIN_MINUTE && shard != CHAIN_SHARD;
+    return (PageId){grain, folded ? shard % MINUTE_SHARDS : shard, start_ms};
+}
+
 int page_compare(const PageId *a, const PageId *b);
 /* "m29538600.7": the grain, the start in minutes, and the shard. */
 Text page_name(PageId page, char buffer[PAGE_NAME_SIZE]);

@@ -25,10 +25,11 @@ static bool next_sum(RowCursor *parts, size_t count, PageId page, Row *sum) {
 }
 
 /* Makes `row` what is to stand, and says whether that needs a write. */
-static bool decide(const PageInput *input, Row *row, const Row *before) {
+static bool decide(const PageInput *input, Row *row, const Row *before, PagePlan *plan) {
     bool differs = !before || !figures_equal(&row->figures, &before->figures);
     if (before && before->revision > 0) {
         if (input->mode == PUBLISH_AND_CLOSE) {
+            plan->outdated |= differs || row->figures.counted != before->figures.counted;
             *row = *before;
             return false;
         }
@@ -56,7 +57,7 @@ PagePlan page_plan(const PageInput *input, GString *published, BucketWriter *wri
     for (size_t i = 0; i < input->part_count; i++) {
         parts[i] = rows_open(input->parts[i]);
     }
-    PagePlan plan = {INT64_MAX, INT64_MAX, true};
+    PagePlan plan = {INT64_MAX, INT64_MAX, .empty = true};
     RowCursor old = rows_open(input->published);
     for (Row row; next_sum(parts, input->part_count, input->page, &row);) {
         remove_orphans(&old, &row.store_id, input->page, write, context);
@@ -73,7 +74,7 @@ PagePlan page_plan(const PageInput *input, GString *published, BucketWriter *wri
             }
             continue;
         }
-        if (decide(input, &row, before)) {
+        if (decide(input, &row, before, &plan)) {
             write(context, &row, before);
             plan.earliest_ms = MIN(plan.earliest_ms, row.span.end_ms);
         }

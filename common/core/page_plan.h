@@ -24,6 +24,7 @@ typedef void BucketWriter(void *context, const Row *row, const Row *before);
 typedef struct {
     int64_t next_due_ms; /* the earliest end among the rows left open, or INT64_MAX */
     int64_t earliest_ms; /* the earliest end among the rows written, or INT64_MAX */
+    bool outdated;       /* a closed row is left that differs from its parts */
     bool empty;          /* no row is left */
 } PagePlan;
 

@@ -6,8 +6,8 @@
 
 enum {
     MESSAGES_PER_TURN = 20000,
-    BEHIND_MESSAGES = 50,    /* more than this waiting is a backlog */
-    BATCH_EVERY_MS = 100,    /* when keeping up */
+    BEHIND_MESSAGES = 10,    /* more than this waiting is a backlog */
+    BATCH_EVERY_MS = 200,    /* when keeping up */
     BACKLOG_BATCH_MS = 1000, /* Redis works per batch, so a backlog clears sooner in long ones */
     IDLE_CHECK_MS = 1000,    /* has the stored offset moved? */
     GROUP_COMMIT_MS = 1000,

@@ -47,7 +47,7 @@ KafkaGroup *kafka_group_join(const Site *site, const char *group, const char *to
                                       "session.timeout.ms",
                                       "6000",
                                       "heartbeat.interval.ms",
-                                      "500",
+                                      "250",
                                       NULL};
     if (!kafka_client_open(&self->client, site, RD_KAFKA_CONSUMER, conf, properties, error)) {
         g_free(self);

@@ -1,7 +1,23 @@
--- Returns every partition's head, then each page named: one moment of all of them.
+-- Returns every partition's head, then the pages named: one moment of all of them. It stops early
+-- once it has enough for one write. Arguments: prefix, 1 to get 0 in place of a page whose
+-- published rows are current, then the names.
 local private = ARGV[1] .. ':private:'
 local all = {redis.call('HGETALL', private .. 'heads')}
-for i = 2, #ARGV do
-    all[i] = redis.call('HGETALL', private .. 'page:' .. ARGV[i])
+local bytes = 0
+for i = 3, #ARGV do
+    local key = private .. 'page:' .. ARGV[i]
+    local tokens = ARGV[2] == '1' and redis.call('HMGET', key, 'writer', 'current')
+    if tokens and tokens[1] == tokens[2] then
+        all[i - 1] = 0
+    else
+        local page = redis.call('HGETALL', key)
+        all[i - 1] = page
+        for j = 2, #page, 2 do
+            bytes = bytes + #page[j]
+        end
+        if bytes > 200000 then
+            break
+        end
+    end
 end
 return all

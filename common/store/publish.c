@@ -1,5 +1,6 @@
 #include "common/store/publish.h"
 
+#include "common/store/hash_dump.h"
 #include "common/store/pages_read.lua.h"
 #include "common/store/publish.lua.h"
 #include "common/store/watermark.lua.h"
@@ -9,7 +10,8 @@
 struct Publication {
     Pipeline *pipeline;
     Heads heads;
-    GArray *pages;
+    size_t size;   /* how many of the pages asked for it covers */
+    GArray *pages; /* those of them that are planned */
     Args plans; /* the script's arguments for each page */
 };
 
@@ -54,14 +56,17 @@ static void write_bucket(void *context, const Row *row, const Row *before) {
     }
     Wide figures[PUBLIC_DAY_FIGURES];
     figures_public(&row->figures, figures);
-    args_add(&page->writes, key);
-    args_add_int(&page->writes, row->revision);
-    args_add_int(&page->writes, row->span.start_ms);
-    args_add_int(&page->writes, row->span.end_ms);
-    for (int i = 0; i < (page->page.grain == GRAIN_DAY ? PUBLIC_DAY_FIGURES : PUBLIC_FIGURES);
-         i++) {
-        args_add_int(&page->writes, figures[i]);
+    HashDump dump;
+    hash_dump_begin(&dump);
+    hash_dump_text(&dump, "state", row->revision ? "closed" : "open");
+    hash_dump_number(&dump, "revision", row->revision);
+    hash_dump_number(&dump, "start_ms", row->span.start_ms);
+    hash_dump_number(&dump, "end_ms", row->span.end_ms);
+    for (int i = 0; i < (page->page.grain == GRAIN_DAY ? PUBLIC_DAY_FIGURES : PUBLIC_FIGURES); i++) {
+        hash_dump_number(&dump, PUBLIC_FIGURE_NAMES[i], figures[i]);
     }
+    args_add(&page->writes, key);
+    args_add(&page->writes, hash_dump_end(&dump));
     if (before && before->revision > 0) {
         args_add(&page->changes, key);
         args_add_int(&page->changes, row->revision);
@@ -83,11 +88,13 @@ static void plan_page(Publication *publication, PublishMode mode, PageId page,
     PageInput input = {page, mode, heads->watermark_ms, heads->gone_ms[page.grain], parts};
     Text stamp = {0};
     Text writer = {0};
+    Text current = {0};
     for (size_t i = 0; i + 1 < stored->elements; i += 2) {
         Text field = reply_text(stored->element[i]);
         Text *place = text_is(field, "stamp")       ? &stamp
                       : text_is(field, "writer")    ? &writer
-                      : text_is(field, "published") ? &input.published
+                      : text_is(field, "current") ? &current
+ : text_is(field, "published") ? &input.published
                                                     : &parts[input.part_count++];
         *place = reply_text(stored->element[i + 1]);
     }
@@ -109,6 +116,7 @@ static void plan_page(Publication *publication, PublishMode mode, PageId page,
         args_add_int(args, plan.next_due_ms);
     }
     args_add(args, text_of_buffer(published));
+    args_add(args, plan.outdated ? current : writer);
     add_counted(args, &writes.writes);
     add_counted(args, &writes.removals);
     add_counted(args, &writes.changes);
@@ -117,6 +125,7 @@ static void plan_page(Publication *publication, PublishMode mode, PageId page,
 Publication *publication_read(Pipeline *pipeline, PublishMode mode, const PageId *pages,
                               size_t count, GError **error) {
     g_auto(Args) names = {0};
+    args_add_int(&names, mode == PUBLISH_CORRECTED);
     for (size_t i = 0; i < count; i++) {
         char name[PAGE_NAME_SIZE];
         args_add(&names, page_name(pages[i], name));
@@ -128,9 +137,12 @@ Publication *publication_read(Pipeline *pipeline, PublishMode mode, const PageId
     if (!reply || !heads_from_reply(pipeline, reply->element[0], &publication->heads, error)) {
         return NULL;
     }
-    g_array_append_vals(publication->pages, pages, (guint)count);
-    for (size_t i = 0; i < count; i++) {
-        plan_page(publication, mode, pages[i], reply->element[i + 1]);
+    publication->size = reply->elements - 1;
+    for (size_t i = 0; i < publication->size; i++) {
+        if (reply->element[i + 1]->type == REDIS_REPLY_ARRAY) {
+            g_array_append_val(publication->pages, pages[i]);
+            plan_page(publication, mode, pages[i], reply->element[i + 1]);
+        }
     }
     return g_steal_pointer(&publication);
 }
@@ -140,6 +152,10 @@ void publication_free(Publication *publication) {
     g_array_unref(publication->pages);
     args_clear(&publication->plans);
     g_free(publication);
+}
+
+size_t publication_size(const Publication *publication) {
+    return publication->size;
 }
 
 const Heads *publication_heads(const Publication *publication) {

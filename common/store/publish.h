@@ -12,7 +12,7 @@
 #include "common/store/head.h"
 
 enum {
-    PAGES_PER_PUBLISH = 64
+    PAGES_PER_PUBLISH = 256
 };
 
 /* A corrector's place in one partition of the corrections topic. Every write renames it, so a
@@ -32,6 +32,9 @@ Publication *publication_read(Pipeline *pipeline, PublishMode mode, const PageId
 void publication_free(Publication *publication);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Publication, publication_free)
 
+/* How many of the pages it has read: fewer than all if they are large, so that no one write holds
+ * Redis up for long. */
+size_t publication_size(const Publication *publication);
 const Heads *publication_heads(const Publication *publication);
 
 /* Appends the pages refused to `refused` (of PageId). With a `bookmark` the write is stale unless

@@ -22,32 +22,23 @@ for i = 1, #heads, 2 do
     gone.m, gone.h, gone.d = math.max(gone.m, minute), math.max(gone.h, hour), math.max(gone.d, day)
 end
 
-local A = ARGV
-
--- A bucket's arguments: key, revision, start, end, ten figures, and a day's two more.
-local function write(i, is_day)
-    local state = A[i + 1] == '0' and 'open' or 'closed'
-    local result = redis.pcall('HSET', A[i], 'state', state, 'revision', A[i + 1],
-        'start_ms', A[i + 2], 'end_ms', A[i + 3], 'sales_count', A[i + 4], 'sales_minor', A[i + 5],
-        'refund_count', A[i + 6], 'refund_minor', A[i + 7], 'net_minor', A[i + 8],
-        'cash_minor', A[i + 9], 'credit_minor', A[i + 10], 'prepaid_minor', A[i + 11],
-        'online_minor', A[i + 12], 'other_minor', A[i + 13])
-    if type(result) == 'table' then
-        return false
-    end
-    return not is_day or call('HSET', A[i], 'held_count', A[i + 14], 'held_minor', A[i + 15])
+-- Redis does not roll a script back, and access rules often leave this command out.
+if not redis.acl_check_cmd('RESTORE', prefix .. ':day:', '0', '') then
+    return redis.error_reply('NOPERM this user must be allowed RESTORE, which writes the buckets')
 end
 
+local A = ARGV
+
 -- A page's arguments: name, the stamp and writer read, the earliest end written, when it is next
--- due ('' never, 'drop' if it is empty), its new rows, and three counted runs: buckets to write,
--- keys to remove, and corrections to announce.
+-- due ('' never, 'drop' if it is empty), its new rows, the writer that they are current with, and
+-- three counted runs: buckets' keys and dumps, keys to remove, and corrections to announce.
 local indexes = {m = 'pages:minute', h = 'pages:hour', d = 'pages:day'}
 local refused = {}
 local at, last, number = 8 + A[7], #A, 0
 while at <= last do
     local name, due = A[at], A[at + 4]
     local grain, key = string.sub(name, 1, 1), private .. 'page:' .. name
-    local writes = at + 6
+    local writes = at + 7
     local removals = writes + A[writes] + 1
     local changes = removals + A[removals] + 1
     local next_page = changes + A[changes] + 1
@@ -56,13 +47,10 @@ while at <= last do
         refused[#refused + 1] = number
     else
         if stored[2] then
-            call('HSET', key, 'stamp', token, 'published', A[at + 5])
+            call('HSET', key, 'stamp', token, 'published', A[at + 5], 'current', A[at + 6])
         end
-        for i = writes + 1, removals - 1, grain == 'd' and 16 or 14 do
-            if not write(i, grain == 'd') then -- somebody has put another kind of value there
-                call('DEL', A[i])
-                write(i, grain == 'd')
-            end
+        for i = writes + 1, removals - 1, 2 do
+            call('RESTORE', A[i], '0', A[i + 1], 'REPLACE')
         end
         for i = removals + 1, changes - 1 do
             call('DEL', A[i])
