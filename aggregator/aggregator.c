@@ -93,7 +93,8 @@ bool aggregator_step(void *aggregator, int64_t *rest_ms, GError **error) {
         return false;
     }
     bool backlog = backlog_is_clearing(&self->backlog, &heads, now_ms);
-    RoundScope scope = {backlog ? clock_now_ms() : NO_TIME, now_ms - self->dropped_ms >= DROP_EVERY_MS,
+    RoundScope scope = {backlog ? clock_now_ms() : NO_TIME,
+                        now_ms - self->dropped_ms >= DROP_EVERY_MS,
                         backlog && now_ms - self->closed_ms < BACKLOG_PUBLISH_MS};
     bool more = false;
     g_autoptr(GError) cause = NULL;

@@ -13,7 +13,8 @@ static bool overflowed(const GArray *pages, guint *counted) {
 bool closing_survey(Pipeline *pipeline, const Heads *heads, RoundScope scope, GArray *pages,
                     bool *more, GError **error) {
     guint counted = 0;
-    if (!scope.defer_closing && !pages_due(pipeline, heads->watermark_ms, PAGES_PER_LIST, pages, error)) {
+    if (!scope.defer_closing &&
+        !pages_due(pipeline, heads->watermark_ms, PAGES_PER_LIST, pages, error)) {
         return false;
     }
     *more = overflowed(pages, &counted);

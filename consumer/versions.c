@@ -215,6 +215,7 @@ static void count_amended_order(const Order *order, const Arrival *arrival, bool
     rebook(order, &order->first, &late);
     partition_conclude(partition, arrival, late ? OUTCOME_LATE : OUTCOME_ON_TIME);
     release_waiting(order);
+    release_waiting(&older); /* the rival of one of its own may just have moved */
     number_changed(partition, ledger, order->number);
 }
 

@@ -1,6 +1,8 @@
 #include "common/store/backlog.h"
 
-enum { QUIET_MS = 3000 };
+enum {
+    QUIET_MS = 3000
+};
 
 bool backlog_is_clearing(Backlog *backlog, const Heads *heads, int64_t now_ms) {
     int64_t offsets = 0;

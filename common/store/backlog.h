@@ -4,7 +4,9 @@
 
 #include "common/store/head.h"
 
-enum { BACKLOG_PUBLISH_MS = 2000 }; /* how long closing and correcting may wait meanwhile */
+enum {
+    BACKLOG_PUBLISH_MS = 2000
+}; /* how long closing and correcting may wait meanwhile */
 
 /* Zeroed at first. */
 typedef struct {

@@ -1,11 +1,14 @@
 /* A small hash in the form that DUMP gives and RESTORE takes. Redis stores that as it comes, where
  * HSET would search and grow the hash once for each field: a bucket costs it a third as much. The
- * form is Redis 7's listpack, which later releases and Valkey keep reading, as they do old files. */
+ * form is Redis 7's listpack, which later releases and Valkey keep reading, as they do old files.
+ */
 #pragma once
 
 #include "common/core/money.h"
 
-enum { HASH_DUMP_BYTES = 1200 }; /* room for 18 fields of the longest kind */
+enum {
+    HASH_DUMP_BYTES = 1200
+}; /* room for 18 fields of the longest kind */
 
 typedef struct {
     unsigned char bytes[HASH_DUMP_BYTES];

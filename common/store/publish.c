@@ -12,7 +12,7 @@ struct Publication {
     Heads heads;
     size_t size;   /* how many of the pages asked for it covers */
     GArray *pages; /* those of them that are planned */
-    Args plans; /* the script's arguments for each page */
+    Args plans;    /* the script's arguments for each page */
 };
 
 /* The writes of one page, while it is planned. */
@@ -62,7 +62,8 @@ static void write_bucket(void *context, const Row *row, const Row *before) {
     hash_dump_number(&dump, "revision", row->revision);
     hash_dump_number(&dump, "start_ms", row->span.start_ms);
     hash_dump_number(&dump, "end_ms", row->span.end_ms);
-    for (int i = 0; i < (page->page.grain == GRAIN_DAY ? PUBLIC_DAY_FIGURES : PUBLIC_FIGURES); i++) {
+    for (int i = 0; i < (page->page.grain == GRAIN_DAY ? PUBLIC_DAY_FIGURES : PUBLIC_FIGURES);
+         i++) {
         hash_dump_number(&dump, PUBLIC_FIGURE_NAMES[i], figures[i]);
     }
     args_add(&page->writes, key);
@@ -93,8 +94,8 @@ static void plan_page(Publication *publication, PublishMode mode, PageId page,
         Text field = reply_text(stored->element[i]);
         Text *place = text_is(field, "stamp")       ? &stamp
                       : text_is(field, "writer")    ? &writer
-                      : text_is(field, "current") ? &current
- : text_is(field, "published") ? &input.published
+                      : text_is(field, "current")   ? &current
+                      : text_is(field, "published") ? &input.published
                                                     : &parts[input.part_count++];
         *place = reply_text(stored->element[i + 1]);
     }
