@@ -1,85 +1,103 @@
 #include "console/status.h"
 
-#include "common/io/kafka_reader.h"
+#include "common/io/process.h"
 #include "common/store/inspect.h"
-#include "common/store/publish.h"
+#include "console/fleet.h"
+#include "console/lag.h"
+#include "console/status_summary.h"
 
 enum {
-    MAX_TERMINALS_LISTED = 1000
+    ROUTE_KAFKA_WAIT_MS = 3000
 };
 
-typedef struct {
-    const Rules *rules;
-    const char *store;
-    json_t *listed;
-} Terminals;
+/* Each group's two figures, in a partition's row and for the whole pipeline. */
+static const struct {
+    Group group;
+    const char *messages;
+    const char *age;
+} LAG_KEYS[] = {
+    {GROUP_CONSUMER, "lag", "lag_ms"},
+    {GROUP_CORRECTOR, "corrections_waiting", "oldest_correction_ms"},
+};
 
-static json_t *time_or_null(int64_t at_ms) {
-    return at_ms == NO_TIME ? json_null() : json_integer(at_ms);
+static void put_known(json_t *object, const char *key, bool known, int64_t value) {
+    json_object_set_new(object, key, known ? json_integer(value) : json_null());
 }
 
-static void add_terminal(void *context, const LedgerId *id, bool numbered, const LedgerState *state,
-                         const Ack *ack) {
-    Terminals *terminals = context;
-    if (!numbered || json_array_size(terminals->listed) == MAX_TERMINALS_LISTED ||
-        (terminals->store && !text_is(id->store_id, terminals->store))) {
-        return;
-    }
-    json_t *row =
-        json_pack("{so so so so so sI}", "store_id", document_of_text(id->store_id), "terminal_id",
-                  document_of_text(id->terminal_id), "ledger", document_of_text(id->ledger),
-                  "last_upload_ms", time_or_null(state->last_upload_ms), "skew_ms",
-                  time_or_null(state->skew_ms), "missing", (json_int_t)ack->missing);
-    json_object_update_new(row, ack_document(ack));
-    json_array_append_new(terminals->listed, row);
-}
-
-static json_t *partition_rows(Pipeline *pipeline, const Heads *heads, GError **error) {
-    const Site *site = pipeline->site;
-    g_autoptr(KafkaReader) uploads = kafka_reader_new(site, site->uploads_topic, error);
-    g_autoptr(KafkaReader) corrections =
-        uploads ? kafka_reader_new(site, site->corrections_topic, error) : NULL;
-    g_autoptr(json_t) rows = json_array();
-    for (int i = 0; i < pipeline->rules->partitions; i++) {
+static void add_partitions(json_t *status, const Heads *heads) {
+    json_t *rows = json_array();
+    int slowest = 0;
+    for (int i = 0; i < (int)heads->each->len; i++) {
         const Head *head = heads_at(heads, i);
-        int64_t first = 0;
-        int64_t end = 0;
-        int64_t corrections_end = 0;
-        Bookmark bookmark;
-        if (!corrections || !bookmark_read(pipeline, i, &bookmark, error) ||
-            !kafka_reader_bounds(uploads, i, &first, &end, error) ||
-            !kafka_reader_bounds(corrections, i, &first, &corrections_end, error)) {
-            return NULL;
+        if (head->marks.watermark_ms < heads_at(heads, slowest)->marks.watermark_ms) {
+            slowest = i;
         }
-        json_array_append_new(
-            rows, json_pack("{si sI sI so sI}", "partition", i, "offset", (json_int_t)head->offset,
-                            "lag", (json_int_t)(end - head->offset), "watermark_ms",
-                            time_or_null(head->marks.watermark_ms), "corrections_waiting",
-                            (json_int_t)(corrections_end - bookmark.offset)));
+        json_array_append_new(rows, json_pack("{si sI so}", "partition", i, "offset",
+                                              (json_int_t)head->offset, "watermark_ms",
+                                              time_or_null(head->marks.watermark_ms)));
     }
-    return g_steal_pointer(&rows);
+    json_object_update_new(status, json_pack("{so si so}", "watermark_ms",
+                                             time_or_null(heads->watermark_ms), "held_back_by",
+                                             slowest, "partitions", rows));
 }
 
-json_t *status_document(Pipeline *pipeline, const char *store, GError **error) {
-    g_auto(Heads) heads = {0};
-    Tally tally;
-    g_autoptr(json_t) listed = json_array();
-    Terminals terminals = {pipeline->rules, store, listed};
-    if (!heads_read(pipeline, &heads, error) || !inspect_tally(pipeline, &tally, error)) {
-        return NULL;
-    }
-    for (int i = 0; i < pipeline->rules->partitions; i++) {
-        if (!inspect_ledgers(pipeline, i, add_terminal, &terminals, error)) {
-            return NULL;
+static void add_lag(json_t *status, const Pipeline *pipeline, Lag *lag, int wait_ms) {
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(KafkaProbe) probe = kafka_probe_new(pipeline->site, wait_ms, &cause);
+    bool known = probe && lag_read_log(pipeline, probe, lag, &cause);
+    json_object_set_new(status, "kafka_error", known ? json_null() : json_string(cause->message));
+    int64_t now_ms = clock_now_ms();
+    const json_t *rows = json_object_get(status, "partitions");
+    for (size_t k = 0; k < G_N_ELEMENTS(LAG_KEYS); k++) {
+        int64_t messages = 0;
+        int64_t age_ms = 0;
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            const Unread *unread = &lag->groups[LAG_KEYS[k].group][i];
+            json_t *row = json_array_get(rows, i);
+            put_known(row, LAG_KEYS[k].messages, known, lag_messages(unread));
+            put_known(row, LAG_KEYS[k].age, known, lag_age_ms(unread, now_ms));
+            messages += lag_messages(unread);
+            age_ms = MAX(age_ms, lag_age_ms(unread, now_ms));
         }
+        put_known(status, LAG_KEYS[k].messages, known, messages);
+        put_known(status, LAG_KEYS[k].age, known, age_ms);
     }
-    json_t *partitions = partition_rows(pipeline, &heads, error);
-    if (!partitions) {
+}
+
+static json_t *counts_document(const FleetCounts *counts) {
+    return json_pack("{sI sI sI sI sI}", "all", (json_int_t)counts->terminals, "silent",
+                     (json_int_t)counts->silent, "with_holes", (json_int_t)counts->with_holes,
+                     "wrong_clock", (json_int_t)counts->wrong_clock, "missing_records",
+                     (json_int_t)counts->missing_records);
+}
+
+json_t *status_read(Pipeline *pipeline, const StatusOptions *options, GError **error) {
+    FleetQuestion question = {options->store, clock_now_ms(), options->silent_after_ms};
+    FleetCounts counts;
+    Tally tally;
+    g_autoptr(json_t) terminals = json_array();
+    g_auto(Heads) heads = {0};
+    g_auto(Lag) lag = {0};
+    if (!fleet_survey(pipeline, &question, &counts, terminals, error) ||
+        !heads_read(pipeline, &heads, error) || !inspect_tally(pipeline, &tally, error) ||
+        !lag_read_offsets(pipeline, &heads, &lag, error)) {
         return NULL;
     }
     json_t *status = tally_document(&tally);
-    json_object_update_new(status,
-                           json_pack("{so so sO}", "watermark_ms", time_or_null(heads.watermark_ms),
-                                     "partitions", partitions, "terminals", listed));
+    json_object_update_new(
+        status,
+        json_pack("{sI sI sI so so sI sO}", "now_ms", (json_int_t)question.now_ms,
+                  "allowed_delay_ms", (json_int_t)pipeline->rules->allowed_delay_ms,
+                  "silent_after_ms", (json_int_t)question.silent_after_ms, "lateness",
+                  delay_bins_document(tally.delays), "terminal_counts", counts_document(&counts),
+                  "terminals_left_out", (json_int_t)counts.left_out, "terminals", terminals));
+    add_partitions(status, &heads);
+    add_lag(status, pipeline, &lag, options->kafka_wait_ms);
+    json_object_set_new(status, "summary", status_summary(status, pipeline->rules));
     return status;
+}
+
+json_t *status_document(Pipeline *pipeline, const char *store, GError **error) {
+    return status_read(
+        pipeline, &(StatusOptions){store, DEFAULT_SILENT_AFTER_MS, ROUTE_KAFKA_WAIT_MS}, error);
 }

@@ -4,6 +4,15 @@
 #include "common/io/report.h"
 #include "common/store/pipeline.h"
 
-/* What `status --format json` and GET /v1/status give. `store` (may be NULL) lists that store's
- * every terminal, in place of those that need attention. */
+typedef struct {
+    const char *store; /* lists its every terminal, in place of all that need attention; or NULL */
+    int64_t silent_after_ms;
+    int kafka_wait_ms;
+} StatusOptions;
+
+/* What `status --format json` prints. Without Kafka it still succeeds: "kafka_error" then has
+ * the cause, and every figure of lag is null. */
+json_t *status_read(Pipeline *pipeline, const StatusOptions *options, GError **error);
+
+/* The same for GET /v1/status, whose caller waits less. */
 json_t *status_document(Pipeline *pipeline, const char *store, GError **error);

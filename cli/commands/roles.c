@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "common/io/monitor.h"
 #include "common/io/process.h"
+#include "console/vitals.h"
 #include "consumer/consumer.h"
 #include "corrector/corrector.h"
 
@@ -44,6 +45,11 @@ static bool role_run(const Role *role, RoleStep *step, void *state, GError **err
     return true;
 }
 
+static bool role_follow(const Role *role, Follower *follower, GError **error) {
+    follower_measure(follower, monitor_metrics(role->monitor));
+    return role_run(role, follower_step, follower, error);
+}
+
 static bool consumer(Invocation *call, GError **error) {
     g_auto(Role) role = {0};
     bool begun = role_begin(&role, call, error);
@@ -51,7 +57,7 @@ static bool consumer(Invocation *call, GError **error) {
         return begun;
     }
     g_autoptr(Consumer) state = consumer_new(role.pipeline, WANT_ALL, error);
-    return state && role_run(&role, follower_step, consumer_follower(state), error);
+    return state && role_follow(&role, consumer_follower(state), error);
 }
 
 static bool aggregator(Invocation *call, GError **error) {
@@ -64,7 +70,8 @@ static bool aggregator(Invocation *call, GError **error) {
     if (!begun || stop_requested()) {
         return begun;
     }
-    g_autoptr(Aggregator) state = aggregator_new(role.pipeline, tick_ms, error);
+    g_autoptr(Vitals) vitals = vitals_new(call->site, monitor_metrics(role.monitor), error);
+    g_autoptr(Aggregator) state = vitals ? aggregator_new(role.pipeline, tick_ms, error) : NULL;
     return state && role_run(&role, aggregator_step, state, error);
 }
 
@@ -75,7 +82,7 @@ static bool corrector(Invocation *call, GError **error) {
         return begun;
     }
     g_autoptr(Follower) state = corrector_new(role.pipeline, error);
-    return state && role_run(&role, follower_step, state, error);
+    return state && role_follow(&role, state, error);
 }
 
 const Command roles_commands[] = {

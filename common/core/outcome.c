@@ -12,6 +12,16 @@ const int64_t DELAY_BOUNDS_MS[] = {SECOND_MS,      5 * SECOND_MS, 15 * SECOND_MS
                                    30 * MINUTE_MS, HOUR_MS,       3 * HOUR_MS,    12 * HOUR_MS,
                                    DAY_MS,         FOREVER_MS};
 
+json_t *delay_bins_document(const int64_t counts[DELAY_BINS]) {
+    json_t *bins = json_array();
+    for (int i = 0; i < DELAY_BINS; i++) {
+        json_t *bound = i + 1 < DELAY_BINS ? json_integer(DELAY_BOUNDS_MS[i]) : json_null();
+        json_array_append_new(
+            bins, json_pack("{so sI}", "up_to_ms", bound, "records", (json_int_t)counts[i]));
+    }
+    return bins;
+}
+
 /* Stored as its numbers in order, so that new ones can follow. */
 typedef union {
     Tally tally;

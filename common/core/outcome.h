@@ -30,12 +30,19 @@ typedef struct {
     int64_t delay_sum_ms;
 } Tally;
 
-static inline void tally_delay(Tally *tally, int64_t delay_ms) {
+static inline int delay_bin(int64_t delay_ms) {
     int bin = 0;
     while (bin < DELAY_BINS - 1 && delay_ms > DELAY_BOUNDS_MS[bin]) {
         bin++;
     }
-    tally->delays[bin]++;
+    return bin;
+}
+
+/* [{"up_to_ms": 1000, "records": 3}, ...]; the last bound is null. */
+json_t *delay_bins_document(const int64_t counts[DELAY_BINS]);
+
+static inline void tally_delay(Tally *tally, int64_t delay_ms) {
+    tally->delays[delay_bin(delay_ms)]++;
     tally->delay_sum_ms += CLAMP(delay_ms, 0, 7 * DAY_MS); /* a clock at 1970 says nothing more */
 }
 

@@ -14,6 +14,19 @@ enum {
     REST_MS = 25,
 };
 
+static const Metric COMMITS = {
+    "tillmark_commit_seconds", METRIC_HISTOGRAM, "Storing one batch of one partition.",
+    .bounds = {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10}};
+static const Metric MESSAGES = {"tillmark_messages_stored_total", METRIC_COUNTER,
+                                "Offsets that this process has stored."};
+static const Metric STALE = {
+    "tillmark_stale_commits_total", METRIC_COUNTER,
+    "Times that a stored offset had moved, and its partition was reloaded."};
+static const Metric REBALANCES = {"tillmark_rebalances_total", METRIC_COUNTER,
+                                  "Assignments that this process has had from its group."};
+static const Metric OWNED = {"tillmark_partitions_owned", METRIC_GAUGE,
+                             "Partitions in this process's last assignment."};
+
 typedef struct {
     void *state;         /* NULL unless it is open */
     int64_t next_offset; /* to read */
@@ -32,8 +45,9 @@ struct Follower {
     int64_t *offsets; /* stored */
     int64_t rebalances;
     int64_t committed_ms;
-    int starving; /* a partition that had messages waiting and got none in this step, or -1 */
-    bool busy;    /* this step has read something */
+    int starving;     /* a partition that had messages waiting and got none in this step, or -1 */
+    bool busy;        /* this step has read something */
+    Metrics *metrics; /* may be NULL */
 };
 
 Follower *follower_new(const Site *site, const char *role_name, const char *topic, int partitions,
@@ -60,6 +74,22 @@ Follower *follower_new(const Site *site, const char *role_name, const char *topi
     return follower;
 }
 
+void follower_measure(Follower *follower, Metrics *metrics) {
+    follower->metrics = metrics;
+    metrics_add(metrics, &MESSAGES, NULL, 0);
+    metrics_add(metrics, &STALE, NULL, 0);
+    metrics_add(metrics, &REBALANCES, NULL, 0);
+    metrics_set(metrics, &OWNED, NULL, 0);
+}
+
+static void measure_commit(const Follower *follower, int64_t messages, int64_t began_us) {
+    if (messages > 0) {
+        metrics_add(follower->metrics, &MESSAGES, NULL, (double)messages);
+        metrics_observe(follower->metrics, &COMMITS, NULL,
+                        (double)(g_get_monotonic_time() - began_us) / G_USEC_PER_SEC);
+    }
+}
+
 static void release(Follower *follower, int partition) {
     Claim *claim = &follower->claims[partition];
     if (claim->state) {
@@ -78,13 +108,17 @@ static bool has_batch(const Follower *follower, int partition) {
 static bool settle(Follower *follower, int partition, bool behind, GError **error) {
     Claim *claim = &follower->claims[partition];
     g_autoptr(GError) cause = NULL;
+    int64_t began_us = g_get_monotonic_time();
+    int64_t from = follower->offsets[partition];
     if (follower->work->settle(claim->state, behind, &follower->offsets[partition], &cause)) {
+        measure_commit(follower, follower->offsets[partition] - from, began_us);
         claim->settled_ms = clock_elapsed_ms();
         claim->blocked = claim->blocked && has_batch(follower, partition);
         return true;
     }
     if (error_is(cause, ERROR_STALE)) {
         log_info("%s; reloading partition %d", cause->message, partition);
+        metrics_add(follower->metrics, &STALE, NULL, 1);
         release(follower, partition);
         follower->busy = true;
         return true;
@@ -166,13 +200,17 @@ static void follow_group(Follower *follower) {
     }
     follower->rebalances = kafka_group_rebalances(follower->group);
     g_autoptr(GString) owned = g_string_new(NULL);
+    int count = 0;
     for (int i = 0; i < follower->partitions; i++) {
         if (kafka_group_owns(follower->group, i)) {
             g_string_append_printf(owned, " %d", i);
+            count++;
         } else {
             release(follower, i);
         }
     }
+    metrics_set(follower->metrics, &REBALANCES, NULL, (double)follower->rebalances);
+    metrics_set(follower->metrics, &OWNED, NULL, count);
     log_info("assigned partitions:%s", owned->len ? owned->str : " none");
 }
 

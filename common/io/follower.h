@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/io/kafka_reader.h"
+#include "common/io/metrics.h"
 
 /* What a role does with one partition. */
 typedef struct {
@@ -26,6 +27,9 @@ Follower *follower_new(const Site *site, const char *role_name, const char *topi
 /* Stores what it can, and leaves the group. */
 void follower_free(Follower *follower);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Follower, follower_free)
+
+/* From now on it counts its batches and rebalances there. */
+void follower_measure(Follower *follower, Metrics *metrics);
 
 /* A RoleStep. */
 bool follower_step(void *follower, int64_t *rest_ms, GError **error);

@@ -117,6 +117,19 @@ void metrics_observe(Metrics *metrics, const Metric *metric, const char *const *
     update(metrics, metric, labels, value, FALSE);
 }
 
+void metrics_set_histogram(Metrics *metrics, const Metric *metric, const int64_t *counts,
+                           double sum) {
+    if (metrics) {
+        g_mutex_lock(&metrics->lock);
+        Series *series = find_series(metrics, metric, NULL);
+        series->value = sum;
+        for (size_t i = 0; i == 0 || metric->bounds[i - 1] > 0; i++) {
+            series->counts[i] = (uint64_t)counts[i];
+        }
+        g_mutex_unlock(&metrics->lock);
+    }
+}
+
 void metrics_remove(Metrics *metrics, const Metric *metric, const char *const *labels) {
     if (metrics) {
         g_autofree char *key = print_labels(metric, labels);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 
 enum {
     MAX_LABELS = 3,
@@ -44,6 +45,10 @@ void metrics_add(Metrics *metrics, const Metric *metric, const char *const *labe
 void metrics_set(Metrics *metrics, const Metric *metric, const char *const *labels, double value);
 void metrics_observe(Metrics *metrics, const Metric *metric, const char *const *labels,
                      double value);
+/* Replaces a histogram without labels that is counted elsewhere: a count for each bound, none of
+ * them cumulative, and then one for the rest. */
+void metrics_set_histogram(Metrics *metrics, const Metric *metric, const int64_t *counts,
+                           double sum);
 void metrics_remove(Metrics *metrics, const Metric *metric, const char *const *labels);
 void metrics_remove_all(Metrics *metrics, const Metric *metric);
 

@@ -118,6 +118,22 @@ json_t *inspect_last_uploads(Pipeline *pipeline, GError **error) {
     return uploads;
 }
 
+static int64_t info_number(const Reply *info, const char *name) {
+    g_autofree char *start = g_strconcat("\n", name, ":", NULL);
+    const char *line = info->str ? strstr(info->str, start) : NULL;
+    return line ? g_ascii_strtoll(line + strlen(start), NULL, 10) : 0;
+}
+
+bool inspect_memory(Pipeline *pipeline, RedisMemory *memory, GError **error) {
+    g_autoptr(Reply) info = redis_command(pipeline->redis, error, "INFO", "memory", NULL);
+    if (info) {
+        int64_t limit_bytes = info_number(info, "maxmemory");
+        memory->used_bytes = info_number(info, "used_memory");
+        memory->limit_bytes = limit_bytes ? limit_bytes : info_number(info, "total_system_memory");
+    }
+    return info != NULL;
+}
+
 static int by_store(const void *a, const void *b) {
     return text_compare(((const Row *)a)->store_id, ((const Row *)b)->store_id);
 }

@@ -24,6 +24,13 @@ bool inspect_has_uploads(Pipeline *pipeline, Text store_id, bool *has, GError **
 /* An object of each such store's last upload, in epoch milliseconds. */
 json_t *inspect_last_uploads(Pipeline *pipeline, GError **error);
 
+typedef struct {
+    int64_t used_bytes;
+    int64_t limit_bytes; /* maxmemory, or else the machine's; 0 if Redis tells neither */
+} RedisMemory;
+
+bool inspect_memory(Pipeline *pipeline, RedisMemory *memory, GError **error);
+
 /* Hears of the published rows of one minute, hour or date, in order of store. */
 typedef bool RowsVisitor(void *context, PageId page, const Row *rows, size_t count, GError **error);
 /* `pages` (of PageId) must be sorted. */

@@ -1,0 +1,22 @@
+/* Asks Kafka how much of a topic lies unread beyond given offsets, and since when. */
+#pragma once
+
+#include "common/io/site.h"
+
+typedef struct KafkaProbe KafkaProbe;
+
+typedef struct {
+    int64_t offset;    /* given: the next that its group will read */
+    int64_t first;     /* the first that the log still has */
+    int64_t end;       /* the next that the log will give out */
+    int64_t oldest_ms; /* the log time of the first unread message, or NO_TIME */
+} Unread;
+
+/* Each question gives up after `wait_ms`. */
+KafkaProbe *kafka_probe_new(const Site *site, int wait_ms, GError **error);
+void kafka_probe_free(KafkaProbe *probe);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KafkaProbe, kafka_probe_free)
+
+/* Fills in one Unread for each partition, asking for all of them at once. */
+bool kafka_probe_unread(KafkaProbe *probe, const char *topic, Unread *each, int partitions,
+                        GError **error);

@@ -1,0 +1,37 @@
+/* How far each consumer group is behind its topic. It asks Redis and Kafka, never the group, so
+ * it is as true when every member is dead. */
+#pragma once
+
+#include "common/io/kafka_probe.h"
+#include "common/store/head.h"
+
+/* A further group needs a name here and a row in lag.c; metrics and alerts then cover it. */
+typedef enum {
+    GROUP_CONSUMER,
+    GROUP_CORRECTOR,
+    GROUP_COUNT
+} Group;
+
+/* The group's name after "NAME.". */
+const char *group_role(Group group);
+
+typedef struct {
+    Unread *groups[GROUP_COUNT]; /* of each partition */
+} Lag;
+
+void lag_clear(Lag *lag);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lag, lag_clear)
+
+/* Redis's half, which comes first so that no offset is beyond its partition's end. */
+bool lag_read_offsets(Pipeline *pipeline, const Heads *heads, Lag *lag, GError **error);
+/* Kafka's half. */
+bool lag_read_log(const Pipeline *pipeline, KafkaProbe *probe, Lag *lag, GError **error);
+
+static inline int64_t lag_messages(const Unread *unread) {
+    return MAX(unread->end - unread->offset, 0);
+}
+
+/* How long the oldest unread message has waited. */
+static inline int64_t lag_age_ms(const Unread *unread, int64_t now_ms) {
+    return unread->oldest_ms == NO_TIME ? 0 : MAX(now_ms - unread->oldest_ms, 0);
+}

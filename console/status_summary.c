@@ -1,0 +1,108 @@
+#include "console/status_summary.h"
+
+#include <inttypes.h>
+
+/* Beyond what the settings explain; ticks come every few seconds. */
+#define STUCK_AFTER_MS MINUTE_MS
+/* A group that keeps up always has a few messages in hand. */
+#define LAGGING_AFTER_MS (5 * SECOND_MS)
+
+static const char *plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+static const char *cause_of_delay(const json_t *partition) {
+    if (json_is_null(json_object_get(partition, "lag"))) {
+        return "Kafka does not answer";
+    }
+    return status_number(partition, "lag") > 0
+               ? "it has unread uploads, so start or add consumers"
+               : "it is read to its end and gets no ticks, so start an aggregator";
+}
+
+static json_t *watermark_sentence(const json_t *status, const Rules *rules) {
+    int slowest = (int)status_number(status, "held_back_by");
+    const json_t *row = json_array_get(json_object_get(status, "partitions"), (size_t)slowest);
+    if (json_is_null(json_object_get(status, "watermark_ms"))) {
+        return json_sprintf("Nothing can close: partition %d has no watermark yet; %s.", slowest,
+                            cause_of_delay(row));
+    }
+    char at[TIME_TEXT_SIZE];
+    char ago[TIME_TEXT_SIZE];
+    char allowed[TIME_TEXT_SIZE];
+    int64_t watermark_ms = status_number(status, "watermark_ms");
+    int64_t behind_ms = MAX(status_number(status, "now_ms") - watermark_ms, 0);
+    time_format(watermark_ms, at);
+    duration_format(behind_ms, ago);
+    if (behind_ms > rules->allowed_delay_ms + rules->idle_grace_ms + STUCK_AFTER_MS) {
+        return json_sprintf("Partition %d holds the watermark back at %s, %s ago: %s.", slowest, at,
+                            ago, cause_of_delay(row));
+    }
+    return json_sprintf(
+        "Buckets close up to %s, %s ago (allowed_delay is %s; partition %d is last).", at, ago,
+        duration_format(rules->allowed_delay_ms, allowed), slowest);
+}
+
+static void add_backlogs(json_t *sentences, const json_t *status) {
+    char age[TIME_TEXT_SIZE];
+    int64_t count = status_number(status, "lag");
+    if (status_number(status, "lag_ms") > LAGGING_AFTER_MS) {
+        json_array_append_new(sentences,
+                              json_sprintf("Consumers are %" PRId64
+                                           " message%s behind; the oldest has waited %s.",
+                                           count, plural(count),
+                                           duration_format(status_number(status, "lag_ms"), age)));
+    }
+    if ((count = status_number(status, "corrections_waiting")) > 0) {
+        json_array_append_new(
+            sentences,
+            json_sprintf("Closed buckets will change: %" PRId64
+                         " correction%s waiting, the oldest for %s.",
+                         count, plural(count),
+                         duration_format(status_number(status, "oldest_correction_ms"), age)));
+    }
+    if ((count = status_number(json_object_get(status, "outcomes"), "held")) > 0) {
+        json_array_append_new(
+            sentences,
+            json_sprintf("%" PRId64 " record%s held and not counted: see `tillmark review list`.",
+                         count, count == 1 ? " is" : "s are"));
+    }
+}
+
+static void add_terminals(json_t *sentences, const json_t *status) {
+    const json_t *counts = json_object_get(status, "terminal_counts");
+    char after[TIME_TEXT_SIZE];
+    int64_t count = status_number(counts, "with_holes");
+    int64_t missing = status_number(counts, "missing_records");
+    if (count > 0) {
+        json_array_append_new(sentences,
+                              json_sprintf("Holes: %" PRId64 " record%s missing from %" PRId64
+                                           " ledger%s.",
+                                           missing, plural(missing), count, plural(count)));
+    }
+    if ((count = status_number(counts, "silent")) > 0) {
+        json_array_append_new(
+            sentences,
+            json_sprintf("Silent for over %s, perhaps with sales to send: %" PRId64 " terminal%s.",
+                         duration_format(status_number(status, "silent_after_ms"), after), count,
+                         plural(count)));
+    }
+    if ((count = status_number(counts, "wrong_clock")) > 0) {
+        json_array_append_new(
+            sentences, json_sprintf("Wrong clock, so sales may be in the wrong bucket: %" PRId64
+                                    " terminal%s.",
+                                    count, plural(count)));
+    }
+}
+
+json_t *status_summary(const json_t *status, const Rules *rules) {
+    json_t *sentences = json_pack("[o]", watermark_sentence(status, rules));
+    add_backlogs(sentences, status);
+    add_terminals(sentences, status);
+    if (!json_is_null(json_object_get(status, "kafka_error"))) {
+        json_array_append_new(sentences, json_string("Lag is unknown: Kafka does not answer."));
+    } else if (json_array_size(sentences) == 1) {
+        json_array_append_new(sentences, json_string("Nothing else is known to be outstanding."));
+    }
+    return sentences;
+}
