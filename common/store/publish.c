@@ -10,9 +10,8 @@
 struct Publication {
     Pipeline *pipeline;
     Heads heads;
-    size_t size;   /* how many of the pages asked for it covers */
-    GArray *pages; /* those of them that are planned */
-    Args plans;    /* the script's arguments for each page */
+    GArray *pages;
+    Args plans; /* the script's arguments for each page */
 };
 
 /* The writes of one page, while it is planned. */
@@ -123,6 +122,18 @@ static void plan_page(Publication *publication, PublishMode mode, PageId page,
     add_counted(args, &writes.changes);
 }
 
+/* Somebody has published the page's newest parts already. The write still checks its stamp, since
+ * Redis may lose that publish before it stores the bookmark that relies on it. */
+static void plan_check(Publication *publication, PageId page, Text stamp) {
+    char name[PAGE_NAME_SIZE];
+    args_add(&publication->plans, page_name(page, name));
+    args_add(&publication->plans, stamp);
+    const char *const rest[] = {"", "1e300", "same", "", "", "0", "0", "0"};
+    for (size_t i = 0; i < G_N_ELEMENTS(rest); i++) {
+        args_add_string(&publication->plans, rest[i]);
+    }
+}
+
 Publication *publication_read(Pipeline *pipeline, PublishMode mode, const PageId *pages,
                               size_t count, GError **error) {
     g_auto(Args) names = {0};
@@ -138,11 +149,12 @@ Publication *publication_read(Pipeline *pipeline, PublishMode mode, const PageId
     if (!reply || !heads_from_reply(pipeline, reply->element[0], &publication->heads, error)) {
         return NULL;
     }
-    publication->size = reply->elements - 1;
-    for (size_t i = 0; i < publication->size; i++) {
+    g_array_append_vals(publication->pages, pages, (guint)reply->elements - 1);
+    for (size_t i = 0; i < publication->pages->len; i++) {
         if (reply->element[i + 1]->type == REDIS_REPLY_ARRAY) {
-            g_array_append_val(publication->pages, pages[i]);
             plan_page(publication, mode, pages[i], reply->element[i + 1]);
+        } else {
+            plan_check(publication, pages[i], reply_text(reply->element[i + 1]));
         }
     }
     return g_steal_pointer(&publication);
@@ -156,7 +168,7 @@ void publication_free(Publication *publication) {
 }
 
 size_t publication_size(const Publication *publication) {
-    return publication->size;
+    return publication->pages->len;
 }
 
 const Heads *publication_heads(const Publication *publication) {

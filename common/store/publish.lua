@@ -30,8 +30,9 @@ end
 local A = ARGV
 
 -- A page's arguments: name, the stamp and writer read, the earliest end written, when it is next
--- due ('' never, 'drop' if it is empty), its new rows, the writer that they are current with, and
--- three counted runs: buckets' keys and dumps, keys to remove, and corrections to announce.
+-- due ('' never, 'drop' if it is empty, 'same' if it only has to be as it was read), its new rows,
+-- the writer that they are current with, and three counted runs: buckets' keys and dumps, keys to
+-- remove, and corrections to announce.
 local indexes = {m = 'pages:minute', h = 'pages:hour', d = 'pages:day'}
 local refused = {}
 local at, last, number = 8 + A[7], #A, 0
@@ -45,7 +46,7 @@ while at <= last do
     local stored = call('HMGET', key, 'stamp', 'writer')
     if (stored[1] or '') ~= A[at + 1] or tonumber(A[at + 3]) <= gone[grain] then
         refused[#refused + 1] = number
-    else
+    elseif due ~= 'same' then
         if stored[2] then
             call('HSET', key, 'stamp', token, 'published', A[at + 5], 'current', A[at + 6])
         end
