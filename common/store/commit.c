@@ -19,15 +19,13 @@ typedef struct {
 struct Commit {
     Pipeline *pipeline;
     int partition;
-    char token[TOKEN_SIZE];
     Args all;      /* the script's first arguments, and every one once it is sealed */
     Args unclosed; /* end and page, in turn */
+    Args parts;    /* page and part, in turn */
     Args uploads;  /* store and time, in turn */
     Args commands; /* each after its length */
     GArray *gathering;
-    GString *page_key;
-    size_t page_key_stem;
-    bool sealed;
+    size_t attempt_at; /* once it is sealed: where in `all` the attempt's name is */
 };
 
 static void gathering_clear(void *data) {
@@ -37,13 +35,10 @@ static void gathering_clear(void *data) {
 
 Commit *commit_new(Pipeline *pipeline, int partition, const Head *from, Head *to) {
     Commit *commit = g_new(Commit, 1);
-    g_autofree char *stem = pipeline_key(pipeline, "page:");
     *commit =
-        (Commit){pipeline, partition, .gathering = g_array_new(FALSE, FALSE, sizeof(Gathering)),
-                 .page_key = g_string_new(stem), .page_key_stem = strlen(stem)};
+        (Commit){pipeline, partition, .gathering = g_array_new(FALSE, FALSE, sizeof(Gathering))};
     g_array_set_clear_func(commit->gathering, gathering_clear);
     token_new(to->token);
-    memcpy(commit->token, to->token, TOKEN_SIZE);
     char head[HEAD_TEXT_SIZE];
     args_add_int(&commit->all, partition);
     args_add_string(&commit->all, from->token);
@@ -58,7 +53,7 @@ void commit_free(Commit *commit) {
     args_clear(&commit->uploads);
     args_clear(&commit->commands);
     g_array_unref(commit->gathering);
-    g_string_free(commit->page_key, TRUE);
+    args_clear(&commit->parts);
     g_free(commit);
 }
 
@@ -119,15 +114,8 @@ void commit_part(Commit *commit, PageId page, Text part, int64_t new_end_ms, int
     static const char *const INDEXES[] = {"pages:minute", "pages:hour", "pages:day"};
     char buffer[PAGE_NAME_SIZE];
     Text name = page_name(page, buffer);
-    text_append(g_string_truncate(commit->page_key, commit->page_key_stem), name);
-    Args *command = &commit->commands;
-    args_add_int(command, 6);
-    args_add_string(command, "HSET");
-    args_add(command, text_of_buffer(commit->page_key));
-    args_add_int(command, commit->partition);
-    args_add(command, part);
-    args_add_string(command, "writer");
-    args_add_string(command, commit->token);
+    args_add(&commit->parts, name);
+    args_add(&commit->parts, part);
 
     add_scored(members_of(commit, "ZADD", "changed"), end_ms, name);
     if (new_end_ms != INT64_MAX) {
@@ -154,17 +142,26 @@ static void seal(Commit *commit) {
     }
     args_add_int(&commit->all, commit->unclosed.count);
     args_add_all(&commit->all, &commit->unclosed);
+    args_add_int(&commit->all, commit->parts.count);
+    args_add_all(&commit->all, &commit->parts);
     args_add_int(&commit->all, commit->uploads.count);
     args_add_all(&commit->all, &commit->uploads);
     args_add_all(&commit->all, &commit->commands);
     args_clear(&commit->commands);
-    commit->sealed = true;
+    args_clear(&commit->parts);
+    args_add(&commit->all, (Text){(char[TOKEN_SIZE]){0}, TOKEN_SIZE - 1});
+    commit->attempt_at = commit->all.bytes->len - strlen("\r\n") - (TOKEN_SIZE - 1);
 }
 
 bool commit_apply(Commit *commit, GError **error) {
-    if (!commit->sealed) {
+    if (commit->attempt_at == 0) {
         seal(commit);
     }
+    /* Redis may lose an attempt and then take the next, after other partitions have written to the
+     * same pages. A publisher that read between the two must be able to tell them apart. */
+    char attempt[TOKEN_SIZE];
+    token_new(attempt);
+    memcpy(commit->all.bytes->str + commit->attempt_at, attempt, TOKEN_SIZE - 1);
     Pipeline *pipeline = commit->pipeline;
     g_autoptr(Reply) reply =
         redis_script(pipeline->redis, commit_lua, pipeline->site->key_prefix, &commit->all, error);

@@ -1,7 +1,8 @@
 -- Stores one batch of one partition, if the stored head is still the one that it began at.
 -- Redis does not roll a script back, so nothing after the checks may fail.
 -- Arguments: prefix, partition, the token expected, the new token, the new head; then counted
--- runs: pages with new rows, stores' last uploads, and plain commands to the end.
+-- runs: pages with new rows, parts, stores' last uploads; plain commands; and last, a name for
+-- this attempt, which marks the pages as written.
 local prefix, partition = ARGV[1], ARGV[2]
 local heads = prefix .. ':private:heads'
 local token = string.match(redis.call('HGET', heads, partition) or '', '%S*')
@@ -31,6 +32,12 @@ for _ = 1, ARGV[6] / 2 do
     at = at + 2
 end
 
+for i = at + 1, at + ARGV[at], 2 do
+    redis.call('HSET', prefix .. ':private:page:' .. ARGV[i], partition, ARGV[i + 1],
+               'writer', ARGV[#ARGV])
+end
+at = at + ARGV[at] + 1
+
 -- A store's tills are in several partitions, and one of them may lag.
 local last = at + ARGV[at]
 for first = at + 1, last, 1000 do
@@ -57,7 +64,7 @@ for first = at + 1, last, 1000 do
 end
 
 at = last + 1
-while at <= #ARGV do
+while at < #ARGV do
     last = at + ARGV[at]
     redis.call(unpack(ARGV, at + 1, last))
     at = last + 1
