@@ -101,7 +101,8 @@ json_t *status_summary(const json_t *status, const Rules *rules) {
     add_terminals(sentences, status);
     if (!json_is_null(json_object_get(status, "kafka_error"))) {
         json_array_append_new(sentences, json_string("Lag is unknown: Kafka does not answer."));
-    } else if (json_array_size(sentences) == 1) {
+    } else if (json_array_size(sentences) == 1 &&
+               json_is_integer(json_object_get(status, "watermark_ms"))) {
         json_array_append_new(sentences, json_string("Nothing else is known to be outstanding."));
     }
     return sentences;

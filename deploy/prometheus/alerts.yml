@@ -1,0 +1,78 @@
+# Each alert has an entry in docs/runbook.md and a case in alerts_test.yml.
+# Every aggregator reports the same figures of the pipeline, hence `max by (job)` and never a sum.
+groups:
+  - name: tillmark
+    rules:
+      - alert: TillmarkLagGrowing
+        expr: |
+          max by (job, group) (tillmark_lag_seconds) > 60
+            and max by (job, group) (delta(tillmark_lag_seconds[5m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "The {{ $labels.group }} group is falling behind"}
+
+      - alert: TillmarkWatermarkStuck
+        expr: |
+          time() - max by (job) (tillmark_watermark_timestamp_seconds)
+            - max by (job) (tillmark_watermark_delay_seconds) > 300
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: Buckets are not closing}
+
+      - alert: TillmarkCorrectionsWaiting
+        expr: max by (job) (tillmark_oldest_correction_seconds) > 120
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: Closed buckets lack their late sales}
+
+      - alert: TillmarkRecordsHeld
+        expr: max by (job) (tillmark_held_records) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $value }} records wait for review"}
+
+      # Longer than a night, shorter than the offline window. After a week a store counts as shut.
+      - alert: TillmarkStoreSilent
+        expr: |
+          max by (job) (tillmark_silent_stores{over="18h"})
+            - max by (job) (tillmark_silent_stores{over="7d"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $value }} stores have sent nothing for 18 hours"}
+
+      # The first test is for retention by time, the second for retention by size.
+      - alert: TillmarkOffsetNearLogEdge
+        expr: |
+          max by (job, group) (
+            tillmark_lag_seconds > on (job, instance) group_left 0.8 * tillmark_log_retention_seconds
+            or (tillmark_log_margin_messages < 0.25 * tillmark_lag_messages
+              and tillmark_log_start_offset > 0 and tillmark_lag_seconds > 60)
+          )
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Kafka may drop what the {{ $labels.group }} group has not read"}
+
+      - alert: TillmarkRedisMemoryHigh
+        expr: |
+          max by (job) (tillmark_redis_memory_used_bytes / tillmark_redis_memory_limit_bytes) > 0.85
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: Redis is near its memory limit}
+
+      # The second test is for discovery, which forgets a target that has gone.
+      - alert: TillmarkRoleDown
+        expr: |
+          max by (job, role) (up{job=~".*tillmark.*"}) == 0
+            or (max by (job, role) (max_over_time(up{job=~".*tillmark.*"}[1d]))
+              unless max by (job, role) (up))
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "No {{ $labels.role }} is running"}
+
+      - alert: TillmarkDependencyDown
+        expr: |
+          max by (job, role) (tillmark_ready) == 0
+            or min by (job, role) (max by (job, role, dependency) (tillmark_dependency_readable)) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "No {{ $labels.role }} can reach both Kafka and Redis"}

@@ -1,0 +1,170 @@
+# promtool test rules deploy/prometheus/alerts_test.yml
+# Each case is quiet at its first time and fires at its second.
+rule_files: [alerts.yml]
+tests:
+  - name: a backlog that grows alerts, and one that clears does not
+    interval: 1m
+    input_series:
+      - series: 'tillmark_lag_seconds{job="tillmark",instance="a",group="consumer"}'
+        values: 0x10 60+60x20
+      - series: 'tillmark_lag_seconds{job="tillmark",instance="a",group="corrector"}'
+        values: 9000-100x30
+    alert_rule_test:
+      - {alertname: TillmarkLagGrowing, eval_time: 10m}
+      - alertname: TillmarkLagGrowing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: tillmark, severity: critical, group: consumer}
+            exp_annotations: {summary: The consumer group is falling behind}
+
+  - name: a watermark may trail by what the settings ask
+    interval: 1m
+    input_series:
+      - series: 'tillmark_watermark_timestamp_seconds{job="tillmark",instance="a"}'
+        values: -1800+60x20 -600x20
+      - series: 'tillmark_watermark_delay_seconds{job="tillmark",instance="a"}'
+        values: 1830x40
+    alert_rule_test:
+      - {alertname: TillmarkWatermarkStuck, eval_time: 20m}
+      - alertname: TillmarkWatermarkStuck
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {job: tillmark, severity: critical}
+            exp_annotations: {summary: Buckets are not closing}
+
+  - name: corrections wait
+    interval: 1m
+    input_series:
+      - series: 'tillmark_oldest_correction_seconds{job="tillmark",instance="a"}'
+        values: 1x10 60+60x20
+    alert_rule_test:
+      - {alertname: TillmarkCorrectionsWaiting, eval_time: 10m}
+      - alertname: TillmarkCorrectionsWaiting
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: tillmark, severity: warning}
+            exp_annotations: {summary: Closed buckets lack their late sales}
+
+  - name: two aggregators do not double the held records
+    interval: 1m
+    input_series:
+      - series: 'tillmark_held_records{job="tillmark",instance="a"}'
+        values: 3x40
+      - series: 'tillmark_held_records{job="tillmark",instance="b"}'
+        values: 3x40
+    alert_rule_test:
+      - {alertname: TillmarkRecordsHeld, eval_time: 20m}
+      - alertname: TillmarkRecordsHeld
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {job: tillmark, severity: warning}
+            exp_annotations: {summary: 3 records wait for review}
+
+  - name: a store shut for a week is not counted
+    interval: 1m
+    input_series:
+      - series: 'tillmark_silent_stores{job="tillmark",instance="a",over="18h"}'
+        values: 1x15 3x20
+      - series: 'tillmark_silent_stores{job="tillmark",instance="a",over="7d"}'
+        values: 1x40
+    alert_rule_test:
+      - {alertname: TillmarkStoreSilent, eval_time: 15m}
+      - alertname: TillmarkStoreSilent
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {job: tillmark, severity: warning}
+            exp_annotations: {summary: 2 stores have sent nothing for 18 hours}
+
+  - name: retention by time comes near
+    interval: 1m
+    input_series:
+      - series: 'tillmark_lag_seconds{job="tillmark",instance="a",group="consumer"}'
+        values: 2000+60x30
+      - series: 'tillmark_log_retention_seconds{job="tillmark",instance="a"}'
+        values: 3600x30
+    alert_rule_test:
+      - {alertname: TillmarkOffsetNearLogEdge, eval_time: 10m}
+      - alertname: TillmarkOffsetNearLogEdge
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {job: tillmark, severity: critical, group: consumer}
+            exp_annotations: {summary: Kafka may drop what the consumer group has not read}
+
+  - name: retention by size comes near
+    interval: 1m
+    input_series:
+      - series: 'tillmark_lag_seconds{job="tillmark",instance="a",group="consumer"}'
+        values: 600x30
+      - series: 'tillmark_lag_messages{job="tillmark",instance="a",group="consumer"}'
+        values: 1000x30
+      - series: 'tillmark_log_margin_messages{job="tillmark",instance="a",group="consumer"}'
+        values: 100x30
+      - series: 'tillmark_log_start_offset{job="tillmark",instance="a",group="consumer"}'
+        values: 0x10 5000x20
+    alert_rule_test:
+      - {alertname: TillmarkOffsetNearLogEdge, eval_time: 10m}
+      - alertname: TillmarkOffsetNearLogEdge
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {job: tillmark, severity: critical, group: consumer}
+            exp_annotations: {summary: Kafka may drop what the consumer group has not read}
+
+  - name: Redis fills
+    interval: 1m
+    input_series:
+      - series: 'tillmark_redis_memory_used_bytes{job="tillmark",instance="a"}'
+        values: 70+1x30
+      - series: 'tillmark_redis_memory_limit_bytes{job="tillmark",instance="a"}'
+        values: 100x30
+    alert_rule_test:
+      - {alertname: TillmarkRedisMemoryHigh, eval_time: 15m}
+      - alertname: TillmarkRedisMemoryHigh
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {job: tillmark, severity: critical}
+            exp_annotations: {summary: Redis is near its memory limit}
+
+  - name: one of two consumers may be down
+    interval: 1m
+    input_series:
+      - series: 'up{job="tillmark",instance="a",role="consumer"}'
+        values: 0x20
+      - series: 'up{job="tillmark",instance="b",role="consumer"}'
+        values: 1x10 0x10
+    alert_rule_test:
+      - {alertname: TillmarkRoleDown, eval_time: 10m}
+      - alertname: TillmarkRoleDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: tillmark, severity: critical, role: consumer}
+            exp_annotations: {summary: No consumer is running}
+
+  - name: a role leaves discovery
+    interval: 1m
+    input_series:
+      - series: 'up{job="tillmark",instance="a",role="aggregator"}'
+        values: 1x10 stale
+    alert_rule_test:
+      - {alertname: TillmarkRoleDown, eval_time: 10m}
+      - alertname: TillmarkRoleDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: tillmark, severity: critical, role: aggregator}
+            exp_annotations: {summary: No aggregator is running}
+
+  - name: the aggregator cannot read lag
+    interval: 1m
+    input_series:
+      - series: 'tillmark_ready{job="tillmark",instance="a",role="aggregator"}'
+        values: 1x20
+      - series: 'tillmark_dependency_readable{job="tillmark",instance="a",role="aggregator",dependency="redis"}'
+        values: 1x20
+      - series: 'tillmark_dependency_readable{job="tillmark",instance="a",role="aggregator",dependency="kafka"}'
+        values: 1x10 0x10
+    alert_rule_test:
+      - {alertname: TillmarkDependencyDown, eval_time: 10m}
+      - alertname: TillmarkDependencyDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: tillmark, severity: critical, role: aggregator}
+            exp_annotations: {summary: No aggregator can reach both Kafka and Redis}
