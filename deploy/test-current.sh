@@ -10,17 +10,17 @@ if [[ ! -x $prefix/bin/valkey-server ]]; then
         librdkafka valkey-server
 fi
 
-# librdkafka keeps its ABI, so the same program runs on the newer one. Only that program sees
-# these libraries. `run` looks for redis-server on its PATH, and finds Valkey.
+# librdkafka keeps its ABI, so the same program runs on the newer one. `run` looks for
+# redis-server on its PATH, and finds Valkey. Tests expect the program in its build folder.
+program=$root/build/tillmark-current
 mkdir -p "$prefix/shims"
 ln -sf "$prefix/bin/valkey-server" "$prefix/shims/redis-server"
-printf '#!/usr/bin/env bash\nPATH=%q:"%s" LD_LIBRARY_PATH=%q exec %q "$@"\n' \
-    "$prefix/shims" "$PATH" "$prefix/lib" "${TILLMARK_BIN:-$root/build/tillmark}" \
-    >"$prefix/shims/tillmark"
-chmod +x "$prefix/shims/tillmark"
+printf '#!/usr/bin/env bash\nPATH=%q LD_PRELOAD=%q exec %q "$@"\n' \
+    "$prefix/shims:$PATH" "$prefix/lib/librdkafka.so.1" "$root/build/tillmark" >"$program"
+chmod +x "$program"
 
 basename --suffix=.json "$prefix"/conda-meta/{librdkafka,valkey-server}-*.json
 cd "$root"
 unset DEV_SERVICES
-TILLMARK_BIN=$prefix/shims/tillmark DEV_REDIS_SERVER=$prefix/bin/valkey-server \
+TILLMARK_BIN=$program DEV_REDIS_SERVER=$prefix/bin/valkey-server \
     exec ./dev python -m pytest "$@"

@@ -7,7 +7,6 @@ spec:
       annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8080"}
     spec:
       automountServiceAccountToken: false
-      # Kubernetes would describe each service in variables named like Tillmark's settings.
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true

@@ -1,0 +1,139 @@
+"""Runs the examples of docs/bi.md and docs/operations.md as they are printed."""
+
+import json
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import redis
+from harness import ROOT, Process, binary, redis_client, wait_equal, wait_until
+from test_simulate import figures
+
+HEADER = "store_id,terminal_id,seq,biz_time,amount_minor\n"
+SALES = HEADER + "S1,T1,1,2026-03-01T10:05Z,1250\nS2,T1,1,2026-03-01T11:00Z,500\n"
+LATE_SALE = HEADER + "S1,T1,2,2026-03-01T12:00Z,300\n"
+
+
+def example(page, heading, language):
+    """The first block in that language under that heading."""
+    section = (ROOT / "docs" / page).read_text().split(f"# {heading}\n")[1].split("\n## ")[0]
+    return re.search(f"```{language}\n(.*?)```", section, re.DOTALL)[1]
+
+
+def run(pipeline, page, heading, language="sh", **variables):
+    env = pipeline.environment(variables)
+    env["PATH"] = f"{binary().parent}:{env['PATH']}"
+    shell = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
+    command = [*shell, "-c", example(page, heading, language)]
+    done = subprocess.run(
+        command, env=env, cwd=pipeline.directory, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def chain(pipeline, private_redis):
+    """A running pipeline whose roles and BI have only the manual's two Redis users."""
+    pipeline.use_redis(private_redis.url)
+    passwords = {"ROLES_PASSWORD": "r0les", "BI_PASSWORD": "b1"}
+    run(pipeline, "operations.md", "Redis users", ADMIN_REDIS=private_redis.url, **passwords)
+    pipeline.settings |= {
+        "TILLMARK_KEY_PREFIX": "tillmark",
+        "TILLMARK_REDIS": private_redis.url.replace("//", "//tillmark:r0les@"),
+        "BI_REDIS": private_redis.url.replace("//", "//bi:b1@"),
+        "ADMIN_REDIS": private_redis.url,
+    }
+    pipeline.init(partitions=2)
+    pipeline.start_all()
+    pipeline.run("import", "-", stdin=SALES)
+    key = "tillmark:day:2026-03-01:chain"
+    wait_equal(lambda: pipeline.redis.hmget(key, "state", "net_minor"), ["closed", "1750"])
+    wait_until(lambda: pipeline.json("status")["corrections_waiting"] == 0)
+    return pipeline
+
+
+def test_bi_examples_with_the_read_only_user(chain):
+    for heading, language in (("redis-cli", "sh"), ("Python", "python"), ("Spreadsheets", "sh")):
+        assert run(chain, "bi.md", heading, language) == example("bi.md", heading, "text")
+
+    script = example("bi.md", "Following changes", "python")
+    command = [sys.executable, "-u", "-c", script]
+    follower = Process(command, chain.directory / "follow.log", chain.environment())
+    chain.processes.append(follower)
+    chain.run("import", "-", stdin=LATE_SALE)
+    follower.wait_for_log(example("bi.md", "Following changes", "text"))
+
+    bi = redis_client(chain.settings["BI_REDIS"])
+    for forbidden in (
+        ("HSET", "tillmark:day:2026-03-01:chain", "net_minor", 0),
+        ("HGETALL", "tillmark:private:heads"),
+        ("EVAL", "return 1", 0),
+    ):
+        with pytest.raises(redis.exceptions.NoPermissionError):
+            bi.execute_command(*forbidden)
+    gateway = chain.start("gateway")
+    assert gateway.request("/v1/ack?store_id=S1&terminal_id=T1")[0] == 200
+    chain.run("delays")
+    assert [entry for entry in chain.redis.acl_log(100) if entry["username"] != "bi"] == []
+
+
+def test_a_backup_restored_catches_up_from_the_log(chain, make_redis):
+    chain.redis.config_set("repl-diskless-sync-delay", 0)
+    run(chain, "operations.md", "Backup")
+    chain.run("import", "-", stdin=LATE_SALE)
+    assert [role.stop() for role in chain.processes] == [0, 0, 0]
+
+    restored = make_redis("--appendonly", "no", "--dir", str(chain.directory))
+    chain.use_redis(restored.url)
+    key = "tillmark:day:2026-03-01:chain"
+    assert chain.redis.hget(key, "net_minor") == "1750"
+    chain.start_all()
+    wait_equal(lambda: chain.redis.hget(key, "net_minor"), "2050")
+
+
+def test_growing_past_the_partition_count(pipeline, make_pipeline, services):
+    pipeline.init(partitions=2)
+    pipeline.start_all()
+    rough = {"stores": 4, "long_outages": 1500, "retries": 10, "wrong_clocks": 50}
+    pipeline.run("simulate", duration="3d", sales=200, **rough)
+    sale = {"store_id": "S9", "terminal_id": "T1", "seq": 1, "amount_minor": 700}
+    sale = json.dumps(sale | {"biz_time": int(time.time() * 1000)}).encode()
+    pipeline.produce(sale, key="S9/T1")
+    assert "cannot be changed" in pipeline.init(partitions=24, expect=2).stderr
+    wide = make_pipeline(services)
+
+    run(
+        pipeline,
+        "operations.md",
+        "Growing past the partition count",
+        OLD=pipeline.name,
+        NEW=wide.name,
+    )
+
+    wide.produce(sale, key="S9/T1")  # a retry from before the move
+    wide.start_all()
+
+    def totals(each):
+        assert each.json("status")["lag"] == 0
+        return figures(each.json("query", from_="2020-01-01"))
+
+    wait_until(lambda: totals(wide) == totals(pipeline))
+    assert {store for store, _, _ in totals(wide)} == {"S001", "S002", "S003", "S004", "S9"}
+    assert wide.kafka.topics()[wide.uploads_topic] == 24
+    assert wide.json("status")["outcomes"]["held"] == 0
+    for topic, cause in ((wide.uploads_topic, "own topic"), (f"{wide.name}.none", "no uploads")):
+        assert cause in wide.run("copy-log", from_topic=topic, expect=2).stderr
+
+
+def test_the_kafka_settings_are_librdkafkas(cli, private_redis):
+    """It gets as far as loading the authority's certificate."""
+    settings = example("operations.md", "Kafka with SASL and TLS", "ini")
+    missing = Path(cli.directory / "ca.pem")
+    path = cli.write("tillmark.ini", settings.replace("/etc/tillmark/kafka-ca.pem", str(missing)))
+    cli.use_redis(private_redis.url)
+    refused = cli.init(config=path, brokers=f"127.0.0.1:{private_redis.port}", expect=2)
+    assert "ssl.ca.location failed" in refused.stderr
