@@ -169,12 +169,12 @@ const GPtrArray *sums_finish(Sums *sums, const Rules *rules, const Marks *marks)
     for (guint i = 0; i < sums->changes->len; i++) {
         Change *change = sums->changes->pdata[i];
         roll_up(sums, rules, change);
-        const Figures *figures = &change->row.figures;
         Grain grain = change->page.grain;
+        /* A day is written even if what was held has been released in the same batch: after a
+         * restore, a publisher may have read it between the two. */
         if ((change->shop == &sums->chain ? sums->wanted.chain : sums->wanted.stores) &&
             sums->wanted.grains[grain] && change->row.span.end_ms > marks->gone_ms[grain] &&
-            (figures->counted || figures->value[FIGURE_HELD_COUNT] ||
-             figures->value[FIGURE_HELD_MINOR])) {
+            (change->row.figures.counted || grain == GRAIN_DAY)) {
             g_ptr_array_add(sums->finished, change);
         }
     }
