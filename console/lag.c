@@ -62,5 +62,10 @@ bool lag_read_log(const Pipeline *pipeline, KafkaProbe *probe, Lag *lag, GError 
             return false;
         }
     }
+    int partitions = 0;
+    if (!kafka_probe_partitions(probe, pipeline->site->uploads_topic, &partitions, error)) {
+        return false;
+    }
+    lag->added_partitions = MAX(partitions - pipeline->rules->partitions, 0);
     return true;
 }

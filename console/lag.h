@@ -17,6 +17,7 @@ const char *group_role(Group group);
 
 typedef struct {
     Unread *groups[GROUP_COUNT]; /* of each partition */
+    int added_partitions;        /* to the uploads topic since `init`; nobody reads them */
 } Lag;
 
 void lag_clear(Lag *lag);

@@ -46,6 +46,7 @@ static void add_lag(json_t *status, const Pipeline *pipeline, Lag *lag, int wait
     g_autoptr(KafkaProbe) probe = kafka_probe_new(pipeline->site, wait_ms, &cause);
     bool known = probe && lag_read_log(pipeline, probe, lag, &cause);
     json_object_set_new(status, "kafka_error", known ? json_null() : json_string(cause->message));
+    put_known(status, "added_partitions", known, lag->added_partitions);
     int64_t now_ms = clock_now_ms();
     const json_t *rows = json_object_get(status, "partitions");
     for (size_t k = 0; k < G_N_ELEMENTS(LAG_KEYS); k++) {
@@ -75,11 +76,13 @@ json_t *status_read(Pipeline *pipeline, const StatusOptions *options, GError **e
     FleetQuestion question = {options->store, clock_now_ms(), options->silent_after_ms};
     FleetCounts counts;
     Tally tally;
+    int64_t published_ms = NO_TIME;
     g_autoptr(json_t) terminals = json_array();
     g_auto(Heads) heads = {0};
     g_auto(Lag) lag = {0};
     if (!fleet_survey(pipeline, &question, &counts, terminals, error) ||
         !heads_read(pipeline, &heads, error) || !inspect_tally(pipeline, &tally, error) ||
+        !inspect_watermark(pipeline, &published_ms, error) ||
         !lag_read_offsets(pipeline, &heads, &lag, error)) {
         return NULL;
     }
@@ -91,6 +94,7 @@ json_t *status_read(Pipeline *pipeline, const StatusOptions *options, GError **e
                   "silent_after_ms", (json_int_t)question.silent_after_ms, "lateness",
                   delay_bins_document(tally.delays), "terminal_counts", counts_document(&counts),
                   "terminals_left_out", (json_int_t)counts.left_out, "terminals", terminals));
+    json_object_set_new(status, "published_watermark_ms", time_or_null(published_ms));
     add_partitions(status, &heads);
     add_lag(status, pipeline, &lag, options->kafka_wait_ms);
     json_object_set_new(status, "summary", status_summary(status, pipeline->rules));

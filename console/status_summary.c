@@ -43,6 +43,25 @@ static json_t *watermark_sentence(const json_t *status, const Rules *rules) {
         duration_format(rules->allowed_delay_ms, allowed), slowest);
 }
 
+/* Busy tills move the watermark without any aggregator, and then nothing closes all the same. */
+static void add_faults(json_t *sentences, const json_t *status) {
+    if (json_is_integer(json_object_get(status, "watermark_ms")) &&
+        status_number(status, "watermark_ms") - status_number(status, "published_watermark_ms") >
+            STUCK_AFTER_MS) {
+        json_array_append_new(sentences,
+                              json_string("Buckets before the watermark have not been closed yet: "
+                                          "check that an aggregator is running."));
+    }
+    int64_t added = status_number(status, "added_partitions");
+    if (added > 0) {
+        json_array_append_new(
+            sentences,
+            json_sprintf("The uploads topic has gained %" PRId64
+                         " partition%s that nobody reads: see `tillmark copy-log --help`.",
+                         added, plural(added)));
+    }
+}
+
 static void add_backlogs(json_t *sentences, const json_t *status) {
     char age[TIME_TEXT_SIZE];
     int64_t count = status_number(status, "lag");
@@ -97,6 +116,7 @@ static void add_terminals(json_t *sentences, const json_t *status) {
 
 json_t *status_summary(const json_t *status, const Rules *rules) {
     json_t *sentences = json_pack("[o]", watermark_sentence(status, rules));
+    add_faults(sentences, status);
     add_backlogs(sentences, status);
     add_terminals(sentences, status);
     if (!json_is_null(json_object_get(status, "kafka_error"))) {

@@ -16,6 +16,7 @@ typedef enum {
     LAG_AGE,
     MARGIN,
     LOG_START,
+    ADDED_PARTITIONS,
     WAITING,
     WAITING_AGE,
     CORRECTIONS,
@@ -53,6 +54,8 @@ static const Metric VITALS[VITAL_COUNT] = {
                    METRIC_GAUGE,
                    "The first offset that the group's topic still has.",
                    {"group", "partition"}},
+    [ADDED_PARTITIONS] = {"tillmark_added_partitions", METRIC_GAUGE,
+                          "Partitions added to the uploads topic since init, which nobody reads."},
     [WAITING] = {"tillmark_corrections_waiting", METRIC_GAUGE,
                  "Correction messages not carried out yet."},
     [WAITING_AGE] = {"tillmark_oldest_correction_seconds", METRIC_GAUGE,
@@ -150,6 +153,7 @@ static void collect_lag(const Vitals *vitals, const Lag *lag) {
         waiting += lag_messages(&lag->groups[GROUP_CORRECTOR][i]);
         waited_ms = MAX(waited_ms, lag_age_ms(&lag->groups[GROUP_CORRECTOR][i], now_ms));
     }
+    set(vitals, ADDED_PARTITIONS, NULL, lag->added_partitions);
     set(vitals, WAITING, NULL, waiting);
     set_seconds(vitals, WAITING_AGE, NULL, waited_ms);
 }

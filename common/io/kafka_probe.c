@@ -37,6 +37,19 @@ void kafka_probe_free(KafkaProbe *probe) {
     g_free(probe);
 }
 
+bool kafka_probe_partitions(KafkaProbe *probe, const char *topic, int *partitions, GError **error) {
+    rd_kafka_topic_t *handle = rd_kafka_topic_new(probe->client.handle, topic, NULL);
+    const rd_kafka_metadata_t *metadata = NULL;
+    rd_kafka_resp_err_t code =
+        rd_kafka_metadata(probe->client.handle, 0, handle, &metadata, probe->wait_ms);
+    if (!code) {
+        *partitions = metadata->topic_cnt == 1 ? metadata->topics[0].partition_cnt : 0;
+        rd_kafka_metadata_destroy(metadata);
+    }
+    rd_kafka_topic_destroy(handle);
+    return !code || kafka_fail(&probe->client, code, topic, error);
+}
+
 static int time_left_ms(const KafkaProbe *probe) {
     return (int)MAX(probe->give_up_ms - clock_elapsed_ms(), 1);
 }

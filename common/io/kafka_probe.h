@@ -17,6 +17,9 @@ KafkaProbe *kafka_probe_new(const Site *site, int wait_ms, GError **error);
 void kafka_probe_free(KafkaProbe *probe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KafkaProbe, kafka_probe_free)
 
+/* How many partitions the topic has now. */
+bool kafka_probe_partitions(KafkaProbe *probe, const char *topic, int *partitions, GError **error);
+
 /* Fills in one Unread for each partition, asking for all of them at once. */
 bool kafka_probe_unread(KafkaProbe *probe, const char *topic, Unread *each, int partitions,
                         GError **error);

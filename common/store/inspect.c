@@ -118,6 +118,15 @@ json_t *inspect_last_uploads(Pipeline *pipeline, GError **error) {
     return uploads;
 }
 
+bool inspect_watermark(Pipeline *pipeline, int64_t *watermark_ms, GError **error) {
+    g_autofree char *key = g_strconcat(pipeline->site->key_prefix, ":watermark", NULL);
+    g_autoptr(Reply) reply = redis_command(pipeline->redis, error, "GET", key, NULL);
+    if (!reply || !text_to_int(reply_text(reply), watermark_ms)) {
+        *watermark_ms = NO_TIME;
+    }
+    return reply != NULL;
+}
+
 static int64_t info_number(const Reply *info, const char *name) {
     g_autofree char *start = g_strconcat("\n", name, ":", NULL);
     const char *line = info->str ? strstr(info->str, start) : NULL;

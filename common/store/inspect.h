@@ -24,6 +24,9 @@ bool inspect_has_uploads(Pipeline *pipeline, Text store_id, bool *has, GError **
 /* An object of each such store's last upload, in epoch milliseconds. */
 json_t *inspect_last_uploads(Pipeline *pipeline, GError **error);
 
+/* The watermark that an aggregator last published, or NO_TIME. */
+bool inspect_watermark(Pipeline *pipeline, int64_t *watermark_ms, GError **error);
+
 typedef struct {
     int64_t used_bytes;
     int64_t limit_bytes; /* maxmemory, or else the machine's; 0 if Redis tells neither */

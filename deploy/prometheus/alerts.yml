@@ -52,6 +52,11 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "Kafka may drop what the {{ $labels.group }} group has not read"}
 
+      - alert: TillmarkPartitionsAdded
+        expr: max by (job) (tillmark_added_partitions) > 0
+        labels: {severity: critical}
+        annotations: {summary: The uploads topic has partitions that nobody reads}
+
       - alert: TillmarkRedisMemoryHigh
         expr: |
           max by (job) (tillmark_redis_memory_used_bytes / tillmark_redis_memory_limit_bytes) > 0.85

@@ -168,3 +168,16 @@ tests:
         exp_alerts:
           - exp_labels: {job: tillmark, severity: critical, role: aggregator}
             exp_annotations: {summary: No aggregator can reach both Kafka and Redis}
+
+  - name: somebody adds partitions with Kafka's tools
+    interval: 1m
+    input_series:
+      - series: 'tillmark_added_partitions{job="tillmark",instance="a"}'
+        values: 0x10 12x10
+    alert_rule_test:
+      - {alertname: TillmarkPartitionsAdded, eval_time: 10m}
+      - alertname: TillmarkPartitionsAdded
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: tillmark, severity: critical}
+            exp_annotations: {summary: The uploads topic has partitions that nobody reads}

@@ -5,10 +5,10 @@ import re
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 import redis
+from confluent_kafka.admin import NewPartitions
 from harness import ROOT, Process, binary, redis_client, wait_equal, wait_until
 from test_simulate import figures
 
@@ -104,6 +104,9 @@ def test_growing_past_the_partition_count(pipeline, make_pipeline, services):
     sale = json.dumps(sale | {"biz_time": int(time.time() * 1000)}).encode()
     pipeline.produce(sale, key="S9/T1")
     assert "cannot be changed" in pipeline.init(partitions=24, expect=2).stderr
+    added = pipeline.kafka.admin.create_partitions([NewPartitions(pipeline.uploads_topic, 3)])
+    added[pipeline.uploads_topic].result()
+    wait_until(lambda: "gained 1 partition that nobody reads" in pipeline.run("status").stdout)
     wide = make_pipeline(services)
 
     run(
@@ -132,7 +135,7 @@ def test_growing_past_the_partition_count(pipeline, make_pipeline, services):
 def test_the_kafka_settings_are_librdkafkas(cli, private_redis):
     """It gets as far as loading the authority's certificate."""
     settings = example("operations.md", "Kafka with SASL and TLS", "ini")
-    missing = Path(cli.directory / "ca.pem")
+    missing = cli.directory / "ca.pem"
     path = cli.write("tillmark.ini", settings.replace("/etc/tillmark/kafka-ca.pem", str(missing)))
     cli.use_redis(private_redis.url)
     refused = cli.init(config=path, brokers=f"127.0.0.1:{private_redis.port}", expect=2)

@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from collections import defaultdict
+from itertools import pairwise
 
 from harness import wait_equal, wait_until
 from test_simulate import figures
@@ -37,7 +38,7 @@ class Progress(threading.Thread):
     def longest_pause(self):
         self.done.set()
         self.join()
-        return max(b - a for t in self.moves.values() for a, b in zip(t, t[1:], strict=False))
+        return max(b - a for t in self.moves.values() for a, b in pairwise(t))
 
 
 def owned(consumer):

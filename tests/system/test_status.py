@@ -45,7 +45,7 @@ def test_status_names_what_keeps_figures_from_being_final(pipeline):
     }
     assert sum(row["records"] for row in status["lateness"]) == 7
     screen = pipeline.run("status").stdout
-    for fact in ("missing seq 3-5", "clock 2h", "slow", "1 record is held"):
+    for fact in ("missing seq 3-5", "clock 2h", "slow", "1 record is held", "gets no ticks"):
         assert fact in screen
 
     tills = pipeline.json("status", store="S1", silent_after="1ms")["terminals"]
@@ -61,6 +61,17 @@ def test_status_names_what_keeps_figures_from_being_final(pipeline):
     assert address in away.stderr
     assert away.json()["lag"] is None
     assert away.json()["outcomes"] == status["outcomes"]
+
+
+def test_status_misses_the_aggregator_while_tills_move_the_watermark(pipeline):
+    pipeline.init(partitions=1)
+    gateway, _ = pipeline.start_all("gateway", "consumer")
+    upload(gateway, "T1", [1])
+    wait_until(lambda: "check that an aggregator is running" in pipeline.run("status").stdout)
+
+    pipeline.start("aggregator")
+
+    wait_until(lambda: "Nothing else is known" in pipeline.run("status").stdout)
 
 
 def test_status_of_5000_stores_fits_one_screen(pipeline):
