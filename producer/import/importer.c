@@ -219,6 +219,13 @@ static bool hand_over_orders(Pass *pass, GError **error) {
             log_progress("Reading %s: %" PRId64 " orders", input_name(pass->file->input), count);
         }
     }
+    if (line_orders_long(pass->orders) > 0) {
+        log_warning(
+            "%s: an order runs for more than 6 hours, and is booked at its last line (%" PRId64
+            " in all). If order_no is reused that quickly, join another column to it: --column "
+            "order_no=A+B",
+            input_name(pass->file->input), line_orders_long(pass->orders));
+    }
     if (spoilt > 0) {
         log_warning("%s: a bad line is rejected with its whole order (%" PRId64 " in all)",
                     input_name(pass->file->input), spoilt);

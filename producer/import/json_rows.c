@@ -1,5 +1,6 @@
 #include "producer/import/json_rows.h"
 
+#include "common/core/fields_json.h"
 #include "common/core/spelling.h"
 
 static bool opens_with(Text text, char bracket) {
@@ -109,6 +110,53 @@ static bool next_member(JsonRows *rows, Text *value, int64_t *line) {
     return false;
 }
 
-bool json_rows_next(JsonRows *rows, Text *value, int64_t *line) {
-    return rows->by_lines ? next_line(rows, value, line) : next_member(rows, value, line);
+void json_rows_clear(JsonRows *rows) {
+    json_decref(rows->wrapper);
+    rows->wrapper = rows->list = NULL;
+    rows->given = 0;
+}
+
+/* Only these names, since a sale has lists of its own: items, payments, taxes. */
+static json_t *wrapped_list(const json_t *value) {
+    static const char *const NAMES[] = {"records", "data",   "rows", "results",
+                                        "sales",   "orders", NULL};
+    for (const char *const *name = NAMES; *name; name++) {
+        json_t *list = json_object_get(value, *name);
+        if (json_is_array(list) && (json_is_object(json_array_get(list, 0)) ||
+                                    (name == NAMES && !json_array_size(list)))) {
+            return list;
+        }
+    }
+    return NULL;
+}
+
+/* A wrapper says whose the records are. Its "type", "version" or "amount" would not be theirs. */
+static json_t *next_wrapped(JsonRows *rows) {
+    static const char *const SHARED[] = {"store_id", "terminal_id", "ledger", "arrive_time", NULL};
+    json_t *value = json_array_get(rows->list, rows->given++);
+    for (const char *const *name = SHARED; *name; name++) {
+        json_t *shared = json_object_get(rows->wrapper, *name);
+        if (shared && !json_object_get(value, *name)) {
+            json_object_set(value, *name, shared);
+        }
+    }
+    return json_incref(value);
+}
+
+bool json_rows_next(JsonRows *rows, json_t **value, GError **cause) {
+    while (rows->given == json_array_size(rows->list)) {
+        json_rows_clear(rows);
+        Text text;
+        if (!(rows->by_lines ? next_line : next_member)(rows, &text, &rows->line)) {
+            return false;
+        }
+        *value = document_parse_json(text, cause);
+        rows->list = wrapped_list(*value);
+        if (!rows->list) {
+            return true;
+        }
+        rows->wrapper = g_steal_pointer(value);
+    }
+    *value = next_wrapped(rows);
+    return true;
 }

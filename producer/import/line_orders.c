@@ -36,6 +36,7 @@ struct LineOrders {
     GPtrArray *timeless; /* bad lines whose order is not known until all are in */
     GPtrArray *sorted;
     guint given;
+    int64_t long_orders;
 };
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -241,6 +242,10 @@ static RecordType type_of(unsigned types) {
                                            : TYPE_SALE;
 }
 
+int64_t line_orders_long(const LineOrders *orders) {
+    return orders->long_orders;
+}
+
 bool line_orders_next(LineOrders *orders, Sale *order, const char **problem) {
     if (!orders->sorted) {
         for (guint i = 0; i < orders->timeless->len; i++) {
@@ -255,6 +260,7 @@ bool line_orders_next(LineOrders *orders, Sale *order, const char **problem) {
     const Order *next = orders->sorted->pdata[orders->given++];
     const OrderKey *key = &next->key;
     *problem = next->problem;
+    orders->long_orders += !next->problem && next->last_ms > next->first_ms + MAX_LINE_GAP_MS;
     *order = (Sale){
         .line = next->problem ? next->problem_line : next->first_line,
         .upload = {.id = {text_of(key->store_id), text_of(key->terminal_id), text_of(key->ledger)},

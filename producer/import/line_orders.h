@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LineOrders, line_orders_free)
 /* `problem` is NULL for a good line. A bad one spoils its order. */
 void line_orders_add(LineOrders *orders, const Sale *line, const char *problem);
 
+/* How many of the orders given so far last longer than the gap, their lines linking up. */
+int64_t line_orders_long(const LineOrders *orders);
+
 /* Once all lines are in, gives the orders in order of time, each at its first line, or its first
  * bad one. `*problem` is as above. Their amounts are not yet booked. */
 bool line_orders_next(LineOrders *orders, Sale *order, const char **problem);

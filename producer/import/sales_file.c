@@ -39,10 +39,9 @@ static bool find_keys(SalesFile *file, JsonRows *rows, GError **error) {
     g_autoptr(GHashTable) folded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GError) cause = NULL;
     GPtrArray *keys = g_ptr_array_new();
-    Text text;
-    for (int64_t line = 0; json_rows_next(rows, &text, &line);) {
-        g_autoptr(json_t) object = document_parse_json(text, cause ? NULL : &cause);
+    for (json_t *object = NULL; json_rows_next(rows, &object, cause ? NULL : &cause);) {
         add_keys(object, spelt, folded, keys);
+        json_decref(object);
     }
     size_t count = keys->len;
     g_ptr_array_add(keys, NULL);
@@ -70,7 +69,7 @@ SalesFile *sales_file_open(const char *path, const ImportOptions *options, GErro
         return NULL;
     }
     g_autoptr(SalesFile) file = g_new(SalesFile, 1);
-    JsonRows rows;
+    g_auto(JsonRows) rows = {0};
     *file = (SalesFile){input, options, json_rows_begin(&rows, input)};
     g_autoptr(GHashTable) names = layout_names(options);
     if (!(file->is_json ? find_keys(file, &rows, error)
@@ -111,6 +110,7 @@ SalesRows *sales_rows_new(const SalesFile *file) {
 
 void sales_rows_free(SalesRows *rows) {
     input_rest(rows->file->input);
+    json_rows_clear(&rows->json);
     g_clear_pointer(&rows->csv, csv_rows_free);
     g_string_chunk_free(rows->storage);
     g_string_free(rows->scratch, TRUE);
@@ -218,6 +218,39 @@ static bool next_csv(SalesRows *rows) {
     return true;
 }
 
+static bool cell_is_header(const Table *table, const CsvRow *row, size_t cell, size_t column) {
+    g_autofree char *header = spelling_fold(text_of(table->headers[column]));
+    g_autofree char *found = spelling_fold(csv_cell(row, cell));
+    return g_str_equal(found, header);
+}
+
+Heading sales_row_heading(const SalesFile *file, const SalesRow *row) {
+    const Table *table = &file->table;
+    const FieldSource *sources = file->layout.sources;
+    size_t time = (size_t)sources[FIELD_BIZ_TIME].places[0].column;
+    if (table->header_line == 0 || sources[FIELD_BIZ_TIME].count == 0 || time >= table->count ||
+        table->headers[time][0] == '\0') {
+        return HEADING_NONE;
+    }
+    bool names_time = false;
+    for (size_t i = 0; i < row->cells.count && !names_time; i++) {
+        names_time =
+            csv_cell(&row->cells, i).length > 0 && cell_is_header(table, &row->cells, i, time);
+    }
+    if (!names_time || csv_filled_cells(&row->cells) < 2) {
+        return HEADING_NONE;
+    }
+    for (Field field = 0; field < FIELD_COUNT; field++) {
+        for (int i = 0; i < sources[field].count; i++) {
+            size_t column = (size_t)sources[field].places[i].column;
+            if (column < table->count && !cell_is_header(table, &row->cells, column, column)) {
+                return HEADING_OTHER;
+            }
+        }
+    }
+    return HEADING_SAME;
+}
+
 static int column_of_key(SalesRows *rows, const char *key) {
     void *known = NULL;
     if (g_hash_table_lookup_extended(rows->columns, key, NULL, &known)) {
@@ -232,12 +265,12 @@ static int column_of_key(SalesRows *rows, const char *key) {
 
 static bool next_json(SalesRows *rows) {
     SalesRow *row = &rows->row;
-    Text text;
-    if (!json_rows_next(&rows->json, &text, &row->line)) {
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(json_t) object = NULL;
+    if (!json_rows_next(&rows->json, &object, &cause)) {
         return false;
     }
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(json_t) object = document_parse_json(text, &cause);
+    row->line = rows->json.line;
     row->fault = json_is_object(object) ? NULL : "the row is not a JSON object";
     memset(rows->members, 0, rows->file->table.count * sizeof(json_t *));
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {

@@ -28,6 +28,15 @@ typedef struct {
     CsvRow cells;      /* none for JSON */
 } SalesRow;
 
+/* Where exports have been joined, a row may be a header again, perhaps spelt otherwise. */
+typedef enum {
+    HEADING_NONE,
+    HEADING_SAME, /* every column that is read is in its place */
+    HEADING_OTHER
+} Heading;
+
+Heading sales_row_heading(const SalesFile *file, const SalesRow *row);
+
 /* One pass over the rows below the header. */
 typedef struct SalesRows SalesRows;
 

@@ -129,7 +129,8 @@ static void observe_number(Evidence *evidence, Text text, bool only_whole, int64
     }
 }
 
-static void observe_row(SalesFile *file, Evidence evidence[FIELD_COUNT], const SalesRow *row) {
+/* Returns whether the row has a time. */
+static bool observe_row(SalesFile *file, Evidence evidence[FIELD_COUNT], const SalesRow *row) {
     const FieldValues *values = &row->values;
     for (FieldSet left = (file->layout.from_columns | file->layout.constant) & ~file->filled; left;
          left &= left - 1) {
@@ -160,6 +161,7 @@ static void observe_row(SalesFile *file, Evidence evidence[FIELD_COUNT], const S
             break;
         }
     }
+    return has_time;
 }
 
 typedef struct {
@@ -286,9 +288,11 @@ bool survey_file(SalesFile *file, GError **error) {
     Evidence evidence[FIELD_COUNT] = {0};
     g_autoptr(SalesRows) rows = sales_rows_new(file);
     int64_t count = 0;
+    int64_t other_table = 0;
     for (const SalesRow *row = NULL; (row = sales_rows_next(rows));) {
-        if (!row->fault) {
-            observe_row(file, evidence, row);
+        bool has_time = !row->fault && observe_row(file, evidence, row);
+        if (!has_time && !other_table && sales_row_heading(file, row) == HEADING_OTHER) {
+            other_table = row->line;
         }
         if (++count % 16384 == 0) {
             log_progress("Checking %s: %d%%", input_name(file->input), input_percent(file->input));
@@ -296,6 +300,14 @@ bool survey_file(SalesFile *file, GError **error) {
     }
     if (!input_check(file->input, error)) {
         return false;
+    }
+    /* Its rows would be read by the first table's columns, a tax as an amount. */
+    if (other_table && other_table < file->last_sale_line) {
+        return fail(
+            error, ERROR_BAD_INPUT,
+            "%s:%" PRId64
+            ": a table with other columns begins here: save each table as a file of its own",
+            input_name(file->input), other_table);
     }
     file->reader = (FieldReader){.rules = file->options->rules, .from_file = true};
     if (!decide_unit(file, &evidence[FIELD_AMOUNT], error) ||

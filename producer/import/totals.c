@@ -8,7 +8,7 @@ static const char *const LABELS[] = {
     "suma",        "sum",        "gesamtsumme", "zwischensumme", "gesamt",   "razem",  "toplam",
     "Итого",       "ИТОГО",      "итого",       "Всего",         "合计",     "总计",   "小计",
     "汇总",        "合計",       "總計",        "総計",          "総合計",   "小計",   "합계",
-    "총계",        NULL};
+    "총계",        "总交易单数", "总笔数",      "总金额",        NULL};
 
 /* "Total", "TOTAL (3 orders)" or "S1 total:". Labels in other scripts are listed as written. */
 static bool is_label(Text cell) {
@@ -30,6 +30,27 @@ static bool has_label(const SalesRow *row) {
     }
     for (Field field = 0; row->cells.count == 0 && field < FIELD_COUNT; field++) {
         if (is_label(row->values.of[field])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* "Total" or "Summe:", and nothing else. */
+static bool is_bare_label(Text cell) {
+    if (cell.length == 0 || g_ascii_isdigit(cell.at[0]) ||
+        g_ascii_isdigit(cell.at[cell.length - 1]) || !spelling_take_any(&cell, LABELS)) {
+        return false;
+    }
+    cell = spelling_trim(cell);
+    return cell.length == 0 || text_is(cell, ":") || text_is(cell, "：");
+}
+
+/* A store may be called Total, so its name is no label. */
+static bool has_bare_label(const SalesRow *row) {
+    for (size_t i = 0; i < row->cells.count; i++) {
+        Text cell = csv_cell(&row->cells, i);
+        if (is_bare_label(cell) && cell.at != row->values.of[FIELD_STORE_ID].at) {
             return true;
         }
     }
@@ -87,16 +108,38 @@ static bool is_units(const SalesRow *row) {
     return true;
 }
 
-/* "Printed by Anna" or "(3 rows)" below the last sale, or a comment. */
+/* Nothing stands in any column that is read, as in a sum under some other column. */
+static bool is_beside_the_sales(const SalesFile *file, const SalesRow *row) {
+    for (Field field = 0; field < FIELD_COUNT; field++) {
+        if ((file->layout.from_columns & FIELD_BIT(field)) && row->values.of[field].length > 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* "# exported at noon" or "Page 2 of 3", which may stand anywhere. "#1001" is an order. */
+static bool is_remark(Text cell) {
+    if (spelling_take(&cell, "#")) {
+        return cell.length == 0 || !g_ascii_isdigit(cell.at[0]);
+    }
+    return spelling_take_any(&cell, (const char *[]){"page ", "seite ", "página ", "第", NULL}) &&
+           cell.length > 0 && g_ascii_isdigit(cell.at[0]);
+}
+
+/* "Printed by Anna" or "(3 rows)" below the last sale, a remark, or the header spelt anew. */
 static bool is_note(const SalesFile *file, const SalesRow *row) {
-    if (csv_filled_cells(&row->cells) == 0) {
+    size_t filled = csv_filled_cells(&row->cells);
+    if (filled == 0) {
         return false;
     }
     Text first = csv_cell(&row->cells, 0);
+    bool is_below = row->line > file->last_sale_line;
     bool is_words = first.length > 0 && !g_ascii_isdigit(first.at[0]) &&
                     (memchr(first.at, ' ', first.length) || memchr(first.at, ':', first.length));
-    return is_units(row) || (csv_filled_cells(&row->cells) == 1 && is_words &&
-                             (row->line > file->last_sale_line || first.at[0] == '#'));
+    return is_units(row) || (filled == 1 && (is_remark(first) || (is_words && is_below))) ||
+           (is_below && !row->fault && is_beside_the_sales(file, row)) ||
+           sales_row_heading(file, row) == HEADING_SAME;
 }
 
 static bool is_total(const Totals *totals, const SalesFile *file, const SalesRow *row,
@@ -110,6 +153,7 @@ static bool is_total(const Totals *totals, const SalesFile *file, const SalesRow
     if (timeless && !(file->layout.constant & FIELD_BIT(FIELD_BIZ_TIME))) {
         /* Among the sales, or below just one, an equal amount may be a sale without its time. */
         return (opens_with_label(row) && (nameless || is_below)) || is_label(time) ||
+               (nameless && has_bare_label(row)) ||
                (((nameless && is_below && totals->rows > 1) || has_label(row)) &&
                 adds_up(totals, file, row, sale));
     }
@@ -123,17 +167,46 @@ static bool is_total(const Totals *totals, const SalesFile *file, const SalesRow
            adds_up(totals, file, row, sale) && has_label(row);
 }
 
+/* "Count", "VAT 20%" or a bare figure. What has a date's worth of digits, or an order number and no
+ * time, is a sale gone wrong. */
+static bool is_footer(const SalesFile *file, const SalesRow *row) {
+    Text time = row->values.of[FIELD_BIZ_TIME];
+    int digits = 0;
+    for (size_t i = 0; i < time.length; i++) {
+        digits += g_ascii_isdigit(time.at[i]);
+    }
+    return digits < 4 && (time.length > 0 || (is_blank_or_label(file, row, FIELD_ORDER_NO) &&
+                                              is_blank_or_label(file, row, FIELD_SEQ)));
+}
+
+/* A total may carry the report's date or time, and then reads as a good sale. Only the last row is
+ * searched, for speed; with a time of day, "Total" could still be a product, so it must add up. */
+static bool is_dated_total(const Totals *totals, const SalesFile *file, const SalesRow *row,
+                           const Sale *sale, bool has_clock) {
+    if (sale->record.seq > 0) {
+        return false;
+    }
+    return is_bare_label(row->values.of[FIELD_ORDER_NO]) ||
+           (row->line == file->last_sale_line && totals->rows > 1 &&
+            is_blank_or_label(file, row, FIELD_ORDER_NO) && has_bare_label(row) &&
+            (has_clock ? adds_up(totals, file, row, sale) : opens_with_label(row)));
+}
+
 bool totals_is_summary(Totals *totals, const SalesFile *file, const SalesRow *row, const Sale *sale,
                        bool good) {
     Text time = row->values.of[FIELD_BIZ_TIME];
-    bool surely_sold = good && (sale->record.seq > 0 || time.length == 0 ||
-                                (memchr(time.at, ':', time.length) &&
-                                 !(file->layout.constant & FIELD_BIT(FIELD_BIZ_TIME))));
-    if (!surely_sold && is_total(totals, file, row, sale)) {
+    bool has_clock = time.length > 0 && memchr(time.at, ':', time.length) &&
+                     !(file->layout.constant & FIELD_BIT(FIELD_BIZ_TIME));
+    bool surely_sold = good && (sale->record.seq > 0 || time.length == 0 || has_clock);
+    if (is_dated_total(totals, file, row, sale, has_clock) ||
+        (!surely_sold && is_total(totals, file, row, sale))) {
         totals->group[0] = totals->group[1] = (Decimal){0};
+        totals->in_footer = row->line >= file->last_sale_line;
         return true;
     }
-    if (!good && !sale->has_amount && sale->record.biz_ms == NO_TIME && is_note(file, row)) {
+    bool timeless = !good && sale->record.biz_ms == NO_TIME;
+    if (timeless && ((totals->in_footer && is_footer(file, row)) ||
+                     (!sale->has_amount && is_note(file, row)))) {
         return true;
     }
     if (sale->has_amount) {

@@ -9,6 +9,7 @@ typedef struct {
     Decimal group[2]; /* since the last total */
     Decimal quantity;
     int64_t rows;
+    bool in_footer; /* past the last total, where counts, taxes and averages follow */
 } Totals;
 
 /* Takes every row in turn. `good` tells whether it reads as a sale. */

@@ -47,6 +47,38 @@ Test(table, a_sale_is_never_taken_for_a_total) {
           "Total/default#0 " NINE " 100;Total/default#0 " TEN " 100;");
 }
 
+Test(table, a_total_with_a_date_is_not_a_sale) {
+    const char *both = NINE " 100;" TEN " 200;";
+    reads("", "order_no," HEAD "A," NINE ",1\nB," TEN ",2\nTotal," TEN ",3\n", both);
+    reads("", "order_no," HEAD "A," NINE ",1\nB," TEN ",2\nSumme:,2026-05-20,3.01\n", both);
+    reads("", "item," HEAD "Tea," NINE ",1\nTea," TEN ",2\nTotal," TEN ",3\n", both);
+    reads("", "item," HEAD "Tea," NINE ",1\nTea," TEN ",2\nTotal,2026-05-20,3.01\n", both);
+    reads("", "item," HEAD "Tea," NINE ",1\nTea," TEN ",2\nTotal," TEN ",4\n",
+          NINE " 100;" TEN " 200;" TEN " 400;");
+}
+
+Test(table, footers_and_remarks_are_not_bad_rows) {
+    const char *both = NINE " 100;" TEN " 200;";
+    reads("", HEAD NINE ",1\n" TEN ",2\nTotal,3\nCount,2\nVAT 20%,0.50\n", both);
+    reads("", HEAD NINE ",1\n" TEN ",2\n总交易单数,总额\n`2,`3.00\n", both);
+    reads("", HEAD NINE ",1\nPage 1 of 2\n#----\n" TEN ",2\n#合计：2笔\n", both);
+    reads("", "sum," LINES "1,A," NINE ",1,1\n2,B," TEN ",1,2\n3,,,,\n", both);
+    reads("",
+          "store_id,note," LINES "default,,A," NINE ",1,1\ndefault,,B," TEN
+          ",1,2\ndefault,Total,,,9,9\n",
+          both);
+    reads("", HEAD NINE ",1\nTotal,1\n2026-05-32,2\n31.13.26,2\n", NINE " 100;!4;!5;");
+}
+
+Test(table, joined_exports_must_have_the_same_columns) {
+    reads("",
+          HEAD NINE ",1\n\xef\xbb\xbf"
+                    "Biz Time,AMOUNT\n" TEN ",2\n",
+          NINE " 100;" TEN " 200;");
+    refuses("", "biz_time,amount,tax\n" NINE ",10,1\nbiz_time,tax,amount\n" TEN ",1,10\n",
+            ":3: a table with other columns");
+}
+
 Test(table, quotes) {
     reads("", "note," HEAD "\"a,\n\"\"b\"\"\"," NINE ",1\n12\" pizza," TEN ",x\n", NINE " 100;!4;");
     reads("", "biz_time,amount,note\n" NINE ",1,\"open\n" TEN ",2,\"shut\"\n", "!2;" TEN " 200;");
@@ -142,6 +174,17 @@ Test(json, lines_and_arrays) {
           "\",\n  \"sum\": {\"net\": 1.00499999999999999999, \"x\": \"}\"}},\n 5\n]",
           NINE " 100;!4;");
     refuses("", "[{\"biz_time\": \"" NINE "\", \"amount\": 1},", "cut short");
+}
+
+Test(json, a_wrapped_list_gives_its_records) {
+    reads("", "{\n\"version\": 2, \"data\": [\n{\"biz_time\": \"" NINE "\", \"amount\": 1},\n5]\n}",
+          NINE " 100;!1;");
+    reads("",
+          "{\"records\": []}\n{\"records\": [{\"seq\": 4, \"biz_time\": \"" NINE
+          "\", \"amount\": 1}], \"store_id\": \"S1\", \"terminal_id\": \"T1\"}\n",
+          "S1/T1#4 " NINE " 100;");
+    reads("", "{\"biz_time\": \"" NINE "\", \"amount\": 3, \"payments\": [{\"amount\": 1}]}",
+          NINE " 300;");
 }
 
 Test(files, that_are_not_sales_are_refused) {
