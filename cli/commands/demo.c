@@ -1,0 +1,73 @@
+#include "cli/command.h"
+#include "cli/demo_pipeline.h"
+#include "cli/embedded.h"
+#include "cli/mounts.h"
+#include "common/io/process.h"
+#include "producer/gateway/gateway.h"
+
+/* Flags only: the variables and the file of a real pipeline must not steer the demo. */
+static const Setting DEMO_SETTINGS[] = {
+    {"listen", "HOST:PORT", "A loopback address (127.0.0.1:8080, or else any free port)", NULL,
+     SETTING_FLAG_ONLY},
+    {"timezone", "ZONE", "The stores' IANA zone (this machine's)", NULL, SETTING_FLAG_ONLY},
+    {0},
+};
+
+static Rules *demo_rules(const Settings *settings, GError **error) {
+    g_autoptr(GTimeZone) local = g_time_zone_new_local();
+    const char *zone = settings_text(settings, "timezone");
+    if (!zone) {
+        zone = g_time_zone_get_identifier(local);
+        zone = calendar_get(zone, "00:00", NULL) ? zone : "UTC";
+    }
+    /* Short waits, so that a minute closes while a newcomer is still looking. */
+    g_autoptr(json_t) values = json_pack("{ss* ss ss ss}", "timezone", zone, "allowed_delay", "15s",
+                                         "idle_grace", "5s", "partitions", "6");
+    g_autoptr(Rules) rules = rules_new();
+    return rules_update(rules, values, error) ? g_steal_pointer(&rules) : NULL;
+}
+
+static Gateway *start_gateway(const Site *site, const char *listen, GError **error) {
+    GatewayOptions options = GATEWAY_OPTIONS_INIT;
+    options.mounts = GATEWAY_MOUNTS;
+    Gateway *gateway = listen ? NULL : gateway_start(site, &options, NULL);
+    options.listen = listen ? listen : "127.0.0.1:0";
+    return gateway ? gateway : gateway_start(site, &options, error);
+}
+
+static bool demo(Invocation *call, GError **error) {
+    stop_on_signals();
+    Rules *rules = demo_rules(call->settings, error);
+    g_autoptr(Embedded) embedded = rules ? embedded_start(rules, error) : NULL;
+    if (!embedded) {
+        return false;
+    }
+    const Site *site = embedded_pipeline(embedded)->site;
+    g_autoptr(Gateway) gateway =
+        start_gateway(site, settings_text(call->settings, "listen"), error);
+    if (!gateway) {
+        return false;
+    }
+    log_info("Simulating the last hour of a chain's trade...");
+    g_autoptr(DemoPipeline) pipeline = demo_pipeline_start(site, error);
+    if (!pipeline || stop_requested()) {
+        return pipeline != NULL;
+    }
+    printf("Dashboard: %s/\n", gateway_url(gateway));
+    (void)fflush(stdout);
+    log_info("Stores lose their network now and then. Watch their late sales correct closed "
+             "minutes.\nCtrl-C stops the demo; nothing is kept.");
+    return role_loop(demo_pipeline_step, pipeline, NULL, error);
+}
+
+const Command demo_commands[] = {
+    {"demo",
+     SECTION_TRY,
+     NULL,
+     "Show a simulated chain on the dashboard, with the whole pipeline embedded",
+     "tillmark demo\n"
+     "tillmark demo --listen 127.0.0.1:9000 --timezone Asia/Shanghai",
+     demo,
+     {DEMO_SETTINGS}},
+    {0},
+};
