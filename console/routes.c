@@ -10,7 +10,7 @@ bool route_check_parameters(const EndpointCall *call, const char *const *names, 
         if (!g_strv_contains(names, name)) {
             g_autofree char *known = g_strjoinv(", ", (char **)names);
             return fail(error, ERROR_BAD_INPUT, "unknown parameter \"%s\": this route takes %s",
-                        name, known);
+                        name, *known ? known : "none");
         }
     }
     return true;

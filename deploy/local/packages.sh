@@ -15,6 +15,8 @@ is_present() {
         ;;
     library) pkg-config --exists "$what" ;;
     header) cc -E -x c - <<<"#include <$what>" ;;
+    # Something that the build can do without: asked of apt, and never required elsewhere.
+    package) ! command -v apt-get || [[ $(dpkg-query -W -f '${db:Status-Status}' "$what") == installed ]] ;;
     file) [[ -e $what ]] ;;
     fuzzer) compgen -G "$("$what" -print-runtime-dir)/libclang_rt.fuzzer*" ;;
     python) python3 -c "import $what" ;;

@@ -239,7 +239,8 @@ void dispatch_screen(void *dispatcher, HttpRequest *request) {
 
 static void serve_asset(HttpRequest *request, const Endpoint *endpoint) {
     static const char POLICY[] =
-        "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'";
+        "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'; "
+        "form-action 'none'; object-src 'none'; require-trusted-types-for 'script'";
     const char *const headers[] = {"Content-Security-Policy", POLICY, "Referrer-Policy",
                                    "no-referrer", NULL};
     http_reply(request, HTTP_OK, endpoint->asset_type, text_of(endpoint->asset), headers);

@@ -1,0 +1,69 @@
+// The day's reconciliation. It reads the log again, so it runs only when somebody asks.
+import { get } from "./api.js";
+import { badge, byId, cell, element, row, show } from "./dom.js";
+import * as format from "./format.js";
+
+const WAIT_MS = 300e3;
+const SHOWN_FAILURES = 100;
+const SHOWN_ITEMS = 3;
+
+let asked = 0; // a reply to an earlier question is dropped
+
+const words = (name) => name.replace(/_minor$/, "").replaceAll("_", " ");
+
+// A check's own figures, whatever they are: "expected 275.00, counted 270.00".
+function describe(value, name = "") {
+  if (Array.isArray(value)) {
+    const items = value.slice(0, SHOWN_ITEMS).map((item) => describe(item));
+    return `(${items.join("; ")}${value.length > SHOWN_ITEMS ? "; …" : ""})`;
+  }
+  if (typeof value !== "object") return name.endsWith("_minor") ? format.money(value) : String(value);
+  return Object.entries(value)
+    .filter(([key, each]) => key !== "ok" && each !== null && each.length !== 0)
+    .map(([key, each]) => `${words(key)} ${describe(each, key)}`).join(", ");
+}
+
+function failureTable(failures) {
+  const rows = failures.slice(0, SHOWN_FAILURES).map(({ till, name, check }) => row(
+    cell("name", `${till.store_id} / ${till.terminal_id}`),
+    cell("", badge("bad", words(name))),
+    cell("name", describe(check))));
+  const headings = ["Till", "Check", "Found"].map((text) => element("th", {}, text));
+  return element("div", { class: "scroll tall" },
+    element("table", {}, element("thead", {}, row(...headings)), element("tbody", {}, ...rows)));
+}
+
+function report({ terminals }) {
+  if (!terminals.length) return [element("p", { class: "empty" }, "No till traded on this day.")];
+  const checks = terminals.flatMap(
+    (till) => Object.entries(till.checks).map(([name, check]) => ({ till, name, check })));
+  const failures = checks.filter(({ check }) => check.ok === false);
+  const tills = format.counted(terminals.length, "till");
+  if (!failures.length) return [element("p", { class: "good" }, `No check fails, in ${tills}.`)];
+  const failing = new Set(failures.map(({ till }) => till)).size;
+  const cut = failures.length > SHOWN_FAILURES
+    ? ` These are the first ${SHOWN_FAILURES} findings; tillmark reconcile lists all.` : "";
+  return [element("p", {}, `Checks fail in ${format.count(failing)} of ${tills}.${cut}`),
+    failureTable(failures)];
+}
+
+// Clears the panel, and points its button at this day and store.
+export function offerReconciliation(question) {
+  const button = byId("run-reconcile");
+  const mine = ++asked;
+  button.disabled = false;
+  show("reconciliation", element("p", { class: "empty" },
+    "Checks each till's sequence, amounts, payments, dead letters, cash and credit. " +
+    "It reads the day's log, so it runs when you ask."));
+  button.onclick = async () => {
+    button.disabled = true;
+    show("reconciliation", element("p", { class: "empty" }, "Reading the log…"));
+    const result = await get("overview", question)
+      .then(({ day }) => get("reconcile", { ...question, day }, WAIT_MS))
+      .then(report)
+      .catch((error) => [element("p", { class: "bad" }, `Could not reconcile: ${error.message}.`)]);
+    if (mine !== asked) return;
+    show("reconciliation", ...result);
+    button.disabled = false;
+  };
+}
