@@ -108,6 +108,27 @@ bool sender_add(void *sender, const Upload *upload, const Record *record, GError
     return true;
 }
 
+bool sender_fill(void *sender, const LedgerId *id, Range seqs, GError **error) {
+    Sender *self = sender;
+    Route route = rules_route(self->rules, id);
+    Lane *lane = &self->lanes[route.partition];
+    if (!send_lane(self, lane, error)) {
+        return false;
+    }
+    g_autoptr(json_t) body =
+        json_pack("{ss so so so sI sI ss ss}", "action", "write_off", "store_id",
+                  document_of_text(id->store_id), "terminal_id", document_of_text(id->terminal_id),
+                  "ledger", document_of_text(id->ledger), "first", (json_int_t)seqs.first, "last",
+                  (json_int_t)seqs.last, "by", "import", "why", "they are lines of orders");
+    wire_put_message(g_string_truncate(self->message, 0), MESSAGE_LEDGER, body);
+    lane->messages++;
+    KafkaOutgoing message = {self->site->uploads_topic,
+                             route.partition,
+                             {route.bytes, route.length},
+                             text_of_buffer(self->message)};
+    return kafka_write(self->writer, &message, error);
+}
+
 bool sender_flush(Sender *sender, GError **error) {
     for (int i = 0; i < sender->rules->partitions; i++) {
         if (!send_lane(sender, &sender->lanes[i], error)) {

@@ -2,6 +2,7 @@
  * given, and neighbours from one terminal share a message. */
 #pragma once
 
+#include "common/core/ranges.h"
 #include "common/io/site.h"
 
 /* Where a reader or simulator hands each record. Its ids must have been checked. */
@@ -16,6 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sender, sender_free)
 
 /* A RecordSink whose context is the Sender. */
 bool sender_add(void *sender, const Upload *upload, const Record *record, GError **error);
+/* Says that these seqs are no holes, because the records added so far stand for them. */
+bool sender_fill(void *sender, const LedgerId *id, Range seqs, GError **error);
 /* Returns once Kafka has every record added. */
 bool sender_flush(Sender *sender, GError **error);
 

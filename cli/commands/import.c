@@ -74,7 +74,8 @@ static bool import_files(Invocation *call, const Rules *rules, bool dry_run, GEr
     }
     Tally tally = {rules, importer, sender, preview};
     if (!importer_run(importer, take_record, &tally, error) ||
-        (sender && !sender_flush(sender, error))) {
+        (sender && !(importer_give_line_seqs(importer, sender_fill, sender, error) &&
+                     sender_flush(sender, error)))) {
         g_prefix_error(error, "%s",
                        dry_run ? "" : "the import is incomplete, and safe to run again: ");
         return false;

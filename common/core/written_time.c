@@ -324,11 +324,39 @@ static bool read_single(Text text, DateOrder order, WallTime *time) {
     return true;
 }
 
+/* Hourly reports head a row "10:00-11:00", which would pass for a time and its offset. Returns the
+ * length of the first clock, or 0 if the text does not begin like that. */
+static size_t range_start(Text text, Text *end) {
+    size_t hour = count_digits(text);
+    *end = text_after(text, hour);
+    if (hour == 0 || hour > 2 || !spelling_take(end, ":") || count_digits(*end) != 2) {
+        return 0;
+    }
+    *end = spelling_trim(text_after(*end, 2));
+    bool joined = spelling_take_any(end, (const char *[]){"-", "~", NULL});
+    *end = spelling_trim(*end);
+    return joined && end->length > 0 && memchr(end->at, ':', end->length) ? hour + 3 : 0;
+}
+
+/* A range stands for its start. One that runs backwards or ends in PM may mean something else. */
+static bool read_range(Text start, Text end, WallTime *time) {
+    Parts from = {0};
+    Parts to = {0};
+    bool read = take_clock(&start, &from) && take_clock(&end, &to) && end.length == 0;
+    time->local_ms = from.clock_ms;
+    return read && (to.clock_ms > from.clock_ms || to.clock_ms == 0);
+}
+
 /* The cell of a time column. Spreadsheets may put a date of no meaning before the time. */
 static bool read_time_of_day(Text text, WallTime *time) {
     char buffer[SPELLING_BYTES];
     text = spelling_simplify(text, buffer);
     *time = (WallTime){.offset_ms = NO_TIME};
+    Text end;
+    size_t start = range_start(text, &end);
+    if (start > 0) {
+        return read_range((Text){text.at, start}, end, time);
+    }
     Decimal day;
     if (text.length > 4 && text.at[0] == '0' && is_bare_number(text, 1)) {
         return read_bare_number(text, 1, &day) && days_to_ms(day, &time->local_ms);

@@ -14,6 +14,8 @@ struct Importer {
     GPtrArray *files;       /* of SalesFile */
     GArray *first_arrivals; /* of each file's first good row */
     Rejects *rejects;
+    LineSeqs *line_seqs;
+    bool joined_seqs;
     int64_t rejected;
     int64_t left_out; /* by --until */
     int64_t line;
@@ -100,6 +102,7 @@ Importer *importer_open(const Settings *settings, const Rules *rules, char **pat
     g_autoptr(Importer) importer = g_new0(Importer, 1);
     importer->files = g_ptr_array_new_with_free_func((GDestroyNotify)sales_file_free);
     importer->first_arrivals = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    importer->line_seqs = line_seqs_new();
     if (!paths[0]) {
         (void)fail(error, ERROR_BAD_SETTINGS, "name a file of sales, or - for standard input");
         return NULL;
@@ -115,6 +118,7 @@ Importer *importer_open(const Settings *settings, const Rules *rules, char **pat
 
 void importer_free(Importer *importer) {
     g_clear_pointer(&importer->rejects, rejects_free);
+    line_seqs_free(importer->line_seqs);
     g_ptr_array_unref(importer->files);
     g_array_unref(importer->first_arrivals);
     g_free(importer);
@@ -196,6 +200,9 @@ static bool take_row(Pass *pass, const SalesRow *row, GError **error) {
     }
     warn(pass, &sale, cause);
     if (sale.is_line) {
+        if (sale.record.seq > 0 && !is_past_until(&pass->importer->options, &sale)) {
+            line_seqs_add(pass->importer->line_seqs, &sale.upload.id, sale.record.seq);
+        }
         line_orders_add(pass->orders, &sale, cause ? cause->message : NULL);
         return true;
     }
@@ -219,6 +226,7 @@ static bool hand_over_orders(Pass *pass, GError **error) {
             log_progress("Reading %s: %" PRId64 " orders", input_name(pass->file->input), count);
         }
     }
+    pass->importer->joined_seqs |= line_orders_joined_seqs(pass->orders);
     if (line_orders_long(pass->orders) > 0) {
         log_warning(
             "%s: an order runs for more than 6 hours, and is booked at its last line (%" PRId64
@@ -272,6 +280,11 @@ bool importer_run(Importer *importer, RecordSink *sink, void *context, GError **
         log_info("Left out by --until: %" PRId64 ".", importer->left_out);
     }
     return rejects_finish(importer->rejects, error);
+}
+
+bool importer_give_line_seqs(const Importer *importer, SeqsSink *sink, void *context,
+                             GError **error) {
+    return !importer->joined_seqs || line_seqs_give(importer->line_seqs, sink, context, error);
 }
 
 int64_t importer_rejected(const Importer *importer) {

@@ -1,6 +1,7 @@
 /* Turns files of sales into records, for `run` and `import` alike. */
 #pragma once
 
+#include "producer/import/line_seqs.h"
 #include "producer/sender.h"
 
 /* A command that takes these also takes FIELD_SETTINGS. */
@@ -17,6 +18,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Importer, importer_free)
 /* Hands the sink each record, in the order of its file; orders made of lines follow, by time.
  * A bad row is a record with its `problem`, and a warning. */
 bool importer_run(Importer *importer, RecordSink *sink, void *context, GError **error);
+
+/* After a run in which lines of several seqs became one record: the seqs of all lines. */
+bool importer_give_line_seqs(const Importer *importer, SeqsSink *sink, void *context,
+                             GError **error);
 
 /* How many of the records handed over had a problem. */
 int64_t importer_rejected(const Importer *importer);

@@ -37,6 +37,7 @@ struct LineOrders {
     GPtrArray *sorted;
     guint given;
     int64_t long_orders;
+    bool joined_seqs;
 };
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -156,6 +157,7 @@ static void merge(LineOrders *orders, Order *into, const Order *from) {
     into->arrive_ms = MAX(into->arrive_ms, from->arrive_ms);
     into->first_line = MIN(into->first_line, from->first_line);
     into->last_line = MAX(into->last_line, from->last_line);
+    orders->joined_seqs |= into->seq != from->seq;
     into->seq = into->seq && from->seq ? MIN(into->seq, from->seq) : MAX(into->seq, from->seq);
     into->types |= from->types;
     into->method = MAX(into->method, from->method);
@@ -240,6 +242,10 @@ static RecordType type_of(unsigned types) {
            : counted == 1U << TYPE_REFUND  ? TYPE_REFUND
            : counted & (1U << TYPE_CREDIT) ? TYPE_CREDIT
                                            : TYPE_SALE;
+}
+
+bool line_orders_joined_seqs(const LineOrders *orders) {
+    return orders->joined_seqs;
 }
 
 int64_t line_orders_long(const LineOrders *orders) {

@@ -14,6 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LineOrders, line_orders_free)
 /* `problem` is NULL for a good line. A bad one spoils its order. */
 void line_orders_add(LineOrders *orders, const Sale *line, const char *problem);
 
+/* Whether some order has lines of more than one seq. */
+bool line_orders_joined_seqs(const LineOrders *orders);
 /* How many of the orders given so far last longer than the gap, their lines linking up. */
 int64_t line_orders_long(const LineOrders *orders);
 

@@ -86,3 +86,18 @@ def test_the_worked_example_of_the_docs(cli):
         (2, 1, 121202),
         (1, 0, 320),
     ]
+
+
+def test_lines_with_seqs_of_their_own_leave_only_true_holes(pipeline):
+    pipeline.init(partitions=1)
+    pipeline.start_all()
+    orders = {1: "A", 2: "A", 3: "B", 4: "A", 6: "C", 7: "C"}
+    lines = "".join(f"{seq},{order},2026-05-20 10:00,1,2\n" for seq, order in orders.items())
+    pipeline.run("import", "-", stdin=f"seq,order_no,biz_time,quantity,unit_price\n{lines}")
+    wait_equal(lambda: figures(pipeline), (3, 1200))
+
+    def holes():
+        rows = pipeline.json("status", store="default")["terminals"]
+        return [(row["last_ack"], row["max_seq"], row["holes"]) for row in rows]
+
+    wait_equal(holes, [(4, 7, [[5, 5]])])

@@ -87,6 +87,9 @@ Test(written_time, spellings_of_one_instant) {
         "2026-03-13 21:05:00:000",
         JOINED("2026-03-13", "9:05 PM"),
         JOINED("20260313", "2105"),
+        JOINED("20260313", "21:05-22:05"),
+        JOINED("20260313", "21:05 – 00:00"),
+        JOINED("20260313", "16:05:00-05:00"),
         JOINED("2026-03-13 00:00:00", "1899-12-30 21:05:00"),
         JOINED("46094", "0.878472222")};
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
@@ -101,6 +104,9 @@ Test(written_time, what_could_be_misread_is_refused) {
     static const char *const CASES[] = {"",
                                         "03/04/2026",
                                         "2026-02-29",
+                                        JOINED("20260313", "9:00-10:00 PM"),
+                                        JOINED("20260313", "10:00-05:00"),
+                                        JOINED("20260313", "24"),
                                         "2026-03-01 25:00",
                                         "2026-03-01 13:00 AM",
                                         "10:05",

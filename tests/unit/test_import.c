@@ -94,6 +94,9 @@ Test(columns, are_mapped_joined_and_set) {
           "Day\tClock\tSum\n20.5.2026\t9:00\t1\n", "S1/default#0 " NINE " 100;");
     reads("--no-header --column biz_time=#1 --column amount=#2", NINE ";1,5\n" TEN ";2,5\n",
           NINE " 150;" TEN " 250;");
+    reads("--column biz_time=day+hour",
+          "day,hour,amount\n2026-05-20,9:00,1\n2026-05-20,10:00-11:00,2\n",
+          NINE " 100;" TEN " 200;");
     refuses("--column biz_time=#1 --column amount=#2", NINE ",1\n" TEN ",2\n", "--no-header");
     refuses("", "Date,Time,Net Total\n2026-05-20,9:00,1\n",
             "--column biz_time=Date+Time --column 'amount=Net Total'");
