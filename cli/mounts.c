@@ -1,5 +1,6 @@
 #include "cli/mounts.h"
 
+#include "console/book_routes.h"
 #include "console/dashboard.h"
 #include "console/routes.h"
 
@@ -7,5 +8,6 @@
 const Endpoint *const GATEWAY_MOUNTS[] = {
     CONSOLE_ROUTES,
     DASHBOARD_ROUTES,
+    BOOK_ROUTES,
     NULL,
 };

@@ -2,6 +2,7 @@
 
 #include "common/core/hash.h"
 #include "consumer/control.h"
+#include "consumer/moves.h"
 #include "consumer/uploads.h"
 #include "consumer/versions.h"
 #include "consumer/waiting.h"
@@ -43,6 +44,8 @@ Partition *partition_new(int number, const char *key_prefix, Rules *rules, Wante
         .changed_held = g_hash_table_new_full(position_hash, positions_equal, g_free, NULL),
         .changed_stores = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .changed_orders = g_array_new(FALSE, FALSE, sizeof(OrderKey)),
+        .moves = g_ptr_array_new_with_free_func(moves_message_free),
+        .last_move = {-1},
         .message = g_new(Message, 1),
     };
     return partition;
@@ -63,6 +66,7 @@ void partition_free(Partition *partition) {
     g_hash_table_unref(partition->changed_held);
     g_hash_table_unref(partition->changed_stores);
     g_array_unref(partition->changed_orders);
+    g_ptr_array_unref(partition->moves);
     g_free(partition->message);
     g_free(partition);
 }
@@ -84,6 +88,7 @@ void partition_end_batch(Partition *partition) {
     if (partition->prints.unsaved) {
         g_string_truncate(partition->prints.unsaved, 0);
     }
+    g_ptr_array_set_size(partition->moves, 0);
     partition->records = 0;
     partition->rules_changed = false;
 }
@@ -140,6 +145,10 @@ void partition_conclude(Partition *partition, const Arrival *arrival, Outcome ou
     partition->tally.outcomes[outcome]++;
     if (outcome == OUTCOME_LATE) {
         note_late_offset(partition->late_offsets, partition->offset);
+    }
+    if ((arrival->record->details.length || arrival->record->type == TYPE_VOID) &&
+        outcome <= OUTCOME_LATE) {
+        moves_note(partition, arrival);
     }
     if (partition->observer.outcome) {
         partition->observer.outcome(partition->observer.context, arrival, outcome, REASON_COUNT);

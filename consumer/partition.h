@@ -56,10 +56,12 @@ typedef struct {
     GHashTable *changed_held;   /* a set of Position */
     GHashTable *changed_stores; /* a set of registered ids */
     GArray *changed_orders;     /* of OrderKey, with repeats */
+    GPtrArray *moves;           /* for the stock topic: see moves.h */
     bool rules_changed;
 
     int64_t offset; /* of the message in hand */
     uint32_t log_s; /* its log time, as history keeps it */
+    Position last_move;
     Message *message;
     Observer observer;
 } Partition;

@@ -2,6 +2,7 @@
 
 #include "common/core/hash.h"
 #include "common/core/upload_document.h"
+#include "consumer/notes.h"
 #include "consumer/versions.h"
 #include "consumer/waiting.h"
 
@@ -60,7 +61,9 @@ static void take_new(Partition *partition, Ledger *ledger, const Arrival *arriva
     if (ledger->rejections) {
         waiting_mend(partition, ledger, arrival->record->seq);
     }
-    if (!arrival->backfill && delay_ms > partition->rules->offline_window_ms) {
+    if (arrival->record->type >= TYPE_COUNT) {
+        notes_take(partition, ledger, arrival, entry);
+    } else if (!arrival->backfill && delay_ms > partition->rules->offline_window_ms) {
         history_append(&ledger->history, entry);
         waiting_hold(partition, arrival, REASON_TOO_OLD, (Text){0});
     } else {
@@ -87,6 +90,10 @@ static void take_record(Partition *partition, Ledger *ledger, const Arrival *arr
     Identity identity = IDENTITY_DUPLICATE;
     if (ledger->numbered) {
         identity = ledger_identify(ledger, record, content, record->biz_ms > arrival->booked_ms);
+    } else if (record->type == TYPE_PAYMENT) {
+        Entry entry = entry_of(partition, arrival, content, false);
+        notes_take_payment(partition, ledger, arrival, &entry);
+        return;
     } else if (prints_add(&partition->prints, hash_text(content, ledger->key))) {
         identity = IDENTITY_NEW;
     }
@@ -111,7 +118,11 @@ void uploads_admit(Partition *partition, const Held *held, bool as_original) {
     }
     Entry entry = entry_of(partition, &held->arrival, record_content(record), as_original);
     partition->tally.clock_fallback += entry.fallback;
-    versions_count(partition, ledger, &held->arrival, &entry);
+    if (record->type >= TYPE_COUNT) {
+        notes_count(partition, ledger, &held->arrival, &entry);
+    } else {
+        versions_count(partition, ledger, &held->arrival, &entry);
+    }
 }
 
 static void note_upload(Partition *partition, Ledger *ledger, const Upload *upload,

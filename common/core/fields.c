@@ -1,6 +1,7 @@
 #include "common/core/fields.h"
 
 #include "common/core/fields_json.h"
+#include "common/core/note.h"
 #include "common/core/spelling.h"
 
 const char *const FIELD_NAMES[FIELD_COUNT][MAX_FIELD_NAMES + 1] = {
@@ -23,6 +24,7 @@ const char *const FIELD_NAMES[FIELD_COUNT][MAX_FIELD_NAMES + 1] = {
     [FIELD_PAYMENT_NO] = {"payment_no"},
     [FIELD_ITEMS] = {"items"},
     [FIELD_MEMBER] = {"member"},
+    [FIELD_BOOK_ENTRY] = {"book_entry"},
 };
 
 static bool fail_unknown_field(const char *option, const char *entry, GError **error) {
@@ -181,7 +183,9 @@ bool fields_read_amount(const FieldReader *reader, const FieldValues *values, De
     }
     if (absent) {
         *minor = (Decimal){0};
-        return spelling_index(values->of[FIELD_TYPE], RECORD_TYPE_NAMES) == TYPE_VOID ||
+        int type = spelling_index(values->of[FIELD_TYPE], RECORD_TYPE_NAMES);
+        return type == TYPE_VOID || type == TYPE_CLOSE || type == TYPE_CLOSE_PART ||
+               type == TYPE_STOCK ||
                fail(error, ERROR_BAD_INPUT, "%s is missing",
                     reader->from_file ? "the amount" : "amount_minor");
     }
@@ -207,6 +211,10 @@ bool fields_book_amount(Record *record, Decimal minor, GError **error) {
     int64_t amount = 0;
     if (!decimal_round(minor, 0, &amount) || ABS(amount) > MAX_AMOUNT_MINOR) {
         return fail(error, ERROR_BAD_INPUT, "the amount is over the limit of 10^12 minor units");
+    }
+    if (amount < 0 && record->type >= TYPE_COUNT) {
+        return fail(error, ERROR_BAD_INPUT, "the amount of a %s cannot be negative",
+                    RECORD_TYPE_NAMES[record->type]);
     }
     record->amount_minor = ABS(amount);
     if (amount < 0 && record->type != TYPE_VOID) {
@@ -237,6 +245,11 @@ static bool read_type(const FieldValues *values, RecordType *type, GError **erro
         TYPE_SALE,   TYPE_SALE, TYPE_REFUND, TYPE_CREDIT, TYPE_VOID, TYPE_SALE,   TYPE_REFUND,
         TYPE_CREDIT, TYPE_SALE, TYPE_REFUND, TYPE_VOID,   TYPE_SALE, TYPE_REFUND, TYPE_REFUND};
     int index = code_index(values->of[FIELD_TYPE], WORDS);
+    int note = index < 0 ? code_index(values->of[FIELD_TYPE], RECORD_TYPE_NAMES + TYPE_COUNT) : -1;
+    if (note >= 0) {
+        *type = (RecordType)(TYPE_COUNT + note);
+        return true;
+    }
     *type = TYPES[MAX(index, 0)];
     return index >= 0 ||
            field_fail(values, FIELD_TYPE, "is not sale, refund, credit, void, 1, 2 or 3", error);
@@ -284,15 +297,25 @@ static bool read_items(const FieldValues *values, json_t *details, GError **erro
     return json_array_size(items) == 0 || json_object_set(details, "items", items) == 0;
 }
 
-static bool read_details(const FieldReader *reader, const FieldValues *values, GString *packed,
-                         GError **error) {
+static bool read_book_entry(const FieldValues *values, RecordType type, json_t *details,
+                            GError **error) {
+    g_autoptr(json_t) given = document_parse_json(values->of[FIELD_BOOK_ENTRY], NULL);
+    if (!json_is_object(given)) {
+        return field_fail(values, FIELD_BOOK_ENTRY, "is not a JSON object", error);
+    }
+    return json_object_update_new(details, note_members(type, given)) == 0;
+}
+
+static bool read_details(const FieldReader *reader, const FieldValues *values, RecordType type,
+                         GString *packed, GError **error) {
     Text member = values->of[FIELD_MEMBER];
     Text items = values->of[FIELD_ITEMS];
     /* An export's "Items" is mostly a count or a description, which no total depends on. */
     bool has_items =
         items.length > 0 && (!reader->from_file || memmem(items.at, items.length, "\"sku\"", 5));
     g_string_truncate(packed, 0);
-    if (member.length == 0 && !has_items) {
+    bool has_entry = values->of[FIELD_BOOK_ENTRY].length > 0;
+    if (member.length == 0 && !has_items && !has_entry) {
         return true;
     }
     g_autoptr(json_t) details = json_object();
@@ -302,7 +325,8 @@ static bool read_details(const FieldReader *reader, const FieldValues *values, G
         }
         json_object_set_new(details, "member", document_of_text(member));
     }
-    if (has_items && !read_items(values, details, error)) {
+    if ((has_items && !read_items(values, details, error)) ||
+        (has_entry && !read_book_entry(values, type, details, error))) {
         return false;
     }
     if (json_object_size(details) > 0) {
@@ -324,7 +348,7 @@ bool fields_read_record(const FieldReader *reader, const FieldValues *values,
     if (!field_read_time(reader, values, FIELD_BIZ_TIME, calendar, &record->biz_ms, error) ||
         !read_type(values, &record->type, error) ||
         !field_read_count(values, FIELD_VERSION, &record->version, error) ||
-        !read_details(reader, values, details, error)) {
+        !read_details(reader, values, record->type, details, error)) {
         return false;
     }
     record->details = text_of_buffer(details);

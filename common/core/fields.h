@@ -26,6 +26,7 @@ typedef enum {
     FIELD_PAYMENT_NO,
     FIELD_ITEMS,
     FIELD_MEMBER,
+    FIELD_BOOK_ENTRY, /* a JSON object: the members particular to a note or a refund */
     FIELD_COUNT
 } Field;
 

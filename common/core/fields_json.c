@@ -1,5 +1,6 @@
 #include "common/core/fields_json.h"
 
+#include "common/core/note.h"
 #include "common/core/spelling.h"
 
 #include <float.h>
@@ -128,7 +129,8 @@ void field_set_json(FieldValues *values, Field field, const json_t *value, GStri
     if (json_is_array(value) || json_is_object(value) || json_is_boolean(value)) {
         char *dumped = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
         values->of[field] = keep(storage, text_of(dumped));
-        values->malformed |= field == FIELD_ITEMS ? 0 : FIELD_BIT(field);
+        values->malformed |=
+            field == FIELD_ITEMS || field == FIELD_BOOK_ENTRY ? 0 : FIELD_BIT(field);
         free(dumped);
     } else {
         values->of[field] = keep(storage, document_scalar(value, digits));
@@ -153,6 +155,17 @@ static void join_members(const json_t *object, const char *source, FieldValues *
     values->of[field] = keep(storage, text_of_buffer(joined));
 }
 
+/* In JSON, what is particular to a note or a refund may stand beside the other members. */
+static void gather_book_entry(const json_t *object, FieldValues *values, GStringChunk *storage) {
+    int note = text_index(values->of[FIELD_TYPE], RECORD_TYPE_NAMES + TYPE_COUNT);
+    if (values->of[FIELD_BOOK_ENTRY].length == 0 &&
+        (note >= 0 || json_object_get(object, "refund_of"))) {
+        g_autoptr(json_t) members =
+            note_members(note >= 0 ? (RecordType)(TYPE_COUNT + note) : TYPE_REFUND, object);
+        field_set_json(values, FIELD_BOOK_ENTRY, members, storage);
+    }
+}
+
 void fields_of_json(const json_t *object, const FieldMap *map, GStringChunk *storage,
                     FieldValues *values) {
     *values = (FieldValues){0};
@@ -172,4 +185,5 @@ void fields_of_json(const json_t *object, const FieldMap *map, GStringChunk *sto
             }
         }
     }
+    gather_book_entry(object, values, storage);
 }

@@ -1,8 +1,10 @@
 #include "common/core/record.h"
 
 #include "common/core/hash.h"
+#include "common/core/note.h"
 
-const char *const RECORD_TYPE_NAMES[] = {"sale", "refund", "credit", "void", NULL};
+const char *const RECORD_TYPE_NAMES[] = {"sale",  "refund",     "credit",  "void",  "settlement",
+                                         "close", "close_part", "payment", "stock", NULL};
 const char *const PAY_METHOD_NAMES[] = {"other", "cash", "credit", "prepaid", "online", NULL};
 
 bool id_check(const char *field, Text id, GError **error) {
@@ -35,7 +37,7 @@ const char *record_problem(const Record *record) {
     if (record->amount_minor < 0 || record->amount_minor > MAX_AMOUNT_MINOR) {
         return "amount_minor must be from 0 to 10^12";
     }
-    if (record->type >= TYPE_COUNT) {
+    if (record->type >= TYPE_KINDS) {
         return "type is unknown";
     }
     if (record->method >= PAY_COUNT) {
@@ -53,7 +55,7 @@ const char *record_problem(const Record *record) {
     if (!number_is_valid(record->payment_no)) {
         return "payment_no must be up to 128 bytes of UTF-8 without control characters";
     }
-    return NULL;
+    return record->type < TYPE_COUNT ? NULL : note_problem(record);
 }
 
 uint64_t record_content(const Record *record) {

@@ -18,7 +18,13 @@ typedef enum {
     TYPE_REFUND,
     TYPE_CREDIT,
     TYPE_VOID,
-    TYPE_COUNT
+    TYPE_COUNT, /* of orders; the rest are notes (note.h) */
+    TYPE_SETTLEMENT = TYPE_COUNT,
+    TYPE_CLOSE,
+    TYPE_CLOSE_PART,
+    TYPE_PAYMENT,
+    TYPE_STOCK,
+    TYPE_KINDS
 } RecordType;
 typedef enum {
     PAY_OTHER,

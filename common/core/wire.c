@@ -175,7 +175,7 @@ bool wire_take_record(Text *rest, Record *record) {
     record->seq = take_int(&members, 0, "seq must be an integer");
     record->biz_ms = take_int(&members, NO_TIME, "biz_time must be epoch milliseconds");
     record->amount_minor = take_int(&members, -1, "amount_minor must be an integer");
-    record->type = take_code(&members, TYPE_COUNT, "type must be an integer");
+    record->type = take_code(&members, TYPE_KINDS, "type must be an integer");
     record->method = take_code(&members, PAY_COUNT, "pay_method must be an integer");
     record->order_no = take_text(&members, "order_no must be text");
     record->version = take_int(&members, 1, "version must be an integer");

@@ -11,6 +11,7 @@ typedef struct {
     char *key_prefix;
     char *uploads_topic;
     char *corrections_topic;
+    char *stock_topic;
     bool embedded; /* on the built-in broker: no groups, no admin calls, no log-append time */
 } Site;
 

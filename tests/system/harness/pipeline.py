@@ -75,6 +75,7 @@ class Pipeline:
         self.name = f"test-{secrets.token_hex(6)}"
         self.uploads_topic = f"{self.name}.uploads"
         self.corrections_topic = f"{self.name}.corrections"
+        self.stock_topic = f"{self.name}.stock"
         self.directory = directory
         self.settings = {"TILLMARK_NAME": self.name} | (services.env if services else {})
         self.processes: list[Process] = []

@@ -1,0 +1,222 @@
+/* `reconcile` and `orders`: the two commands that read the books from the log. */
+#include "console/reconcile.h"
+#include "cli/command.h"
+
+#include <inttypes.h>
+
+enum {
+    NAMED_IN_TABLE = 5
+};
+
+static const Setting BOOK_SETTINGS[] = {
+    {"day", "DATE", "One business day, today or yesterday", NULL, SETTING_FLAG_ONLY},
+    {"from", "WHEN", "The first business day, or a time", NULL, SETTING_FLAG_ONLY},
+    {"to", "WHEN", "The last business day, or the time to end before", NULL, SETTING_FLAG_ONLY},
+    {"store", "STORE", "Only this store", NULL, SETTING_FLAG_ONLY},
+    {"terminal", "TERMINAL", "Only this terminal", NULL, SETTING_FLAG_ONLY},
+    {0},
+};
+
+static const Column CHECK_COLUMNS[] = {
+    {"store_id", "Store"}, {"terminal_id", "Terminal"}, {"check", "Check"},
+    {"result", "Result"},  {"detail", "Detail"},        {0},
+};
+
+static const Column ORDER_COLUMNS[] = {
+    {"store_id", "Store"},
+    {"terminal_id", "Terminal"},
+    {"ledger"},
+    {"seq", "Seq", COLUMN_NUMBER},
+    {"order_no", "Order"},
+    {"biz_time", "Business time"},
+    {"arrive_time", "Arrived"},
+    {"type", "Type"},
+    {"pay_method", "Method"},
+    {"amount_minor", "Amount", COLUMN_MONEY},
+    {"version", "Version", COLUMN_NUMBER},
+    {"outcome", "Outcome"},
+    {"reason"},
+    {"payment_no"},
+    {"payment_state", "Payment"},
+    {"paid_minor", NULL, COLUMN_MONEY},
+    {"open_minor", NULL, COLUMN_MONEY},
+    {"problem"},
+    {0},
+};
+
+static bool read_question(const Settings *settings, const Rules *rules, BookQuestion *question,
+                          GError **error) {
+    *question = (BookQuestion){.store = settings_text(settings, "store"),
+                               .terminal = settings_text(settings, "terminal")};
+    return book_question_parse(rules, settings_text(settings, "day"),
+                               settings_text(settings, "from"), settings_text(settings, "to"),
+                               question, error);
+}
+
+/* Begins the next part of a detail. */
+static GString *next_part(GString *detail) {
+    return g_string_append(detail, detail->len ? "; " : "");
+}
+
+static void add_money(GString *detail, const json_t *object, const char *key, const char *label,
+                      int digits) {
+    char amount[MONEY_TEXT_SIZE];
+    if (json_object_get(object, key)) {
+        g_string_append_printf(detail, "%s%s", label,
+                               money_format(document_int(object, key, 0), digits, amount).at);
+    }
+}
+
+static void describe_order(GString *detail, const json_t *order, int digits) {
+    Text number = document_text(order, "order_no");
+    if (number.length > 0) {
+        text_append(detail, number);
+    } else {
+        g_string_append_printf(detail, "seq %" PRId64, document_int(order, "seq", 0));
+    }
+    if (json_object_get(order, "problem")) {
+        g_string_append_printf(detail, " %s", document_text(order, "problem").at);
+    }
+    add_money(detail, order, "amount_minor", " ", digits);
+    add_money(detail, order, "paid_minor", ", paid ", digits);
+    add_money(detail, order, "open_minor", " owes ", digits);
+    add_money(detail, json_object_get(order, "till"), "amount_minor", ", till ", digits);
+    add_money(detail, json_object_get(order, "server"), "amount_minor", ", server ", digits);
+}
+
+static char *describe(const json_t *check, int digits, size_t limit) {
+    GString *detail = g_string_new(json_string_value(json_object_get(check, "reason")));
+    add_money(detail, check, "till_net_minor", "till ", digits);
+    add_money(detail, check, "server_net_minor", ", server ", digits);
+    add_money(detail, check, "expected_minor", "expected ", digits);
+    add_money(detail, check, "counted_minor", ", counted ", digits);
+    add_money(detail, check, "difference_minor", ", difference ", digits);
+    const json_t *shifts = json_object_get(check, "shifts");
+    for (size_t i = 0; json_array_size(shifts) > 1 && i < json_array_size(shifts); i++) {
+        const json_t *shift = json_array_get(shifts, i);
+        if (document_int(shift, "expected_minor", 0) != document_int(shift, "counted_minor", 0)) {
+            g_string_append_printf(next_part(detail), "close at seq %" PRId64,
+                                   document_int(shift, "seq", 0));
+            add_money(detail, shift, "expected_minor", " expected ", digits);
+            add_money(detail, shift, "counted_minor", ", counted ", digits);
+        }
+    }
+    const json_t *holes = json_object_get(check, "holes");
+    const json_t *orders = json_object_get(check, "orders");
+    for (size_t i = 0; i < MIN(json_array_size(holes), limit); i++) {
+        const json_t *hole = json_array_get(holes, i);
+        g_string_append_printf(next_part(detail), "seqs %lld-%lld missing",
+                               json_integer_value(json_array_get(hole, 0)),
+                               json_integer_value(json_array_get(hole, 1)));
+    }
+    for (size_t i = 0; i < MIN(json_array_size(orders), limit); i++) {
+        describe_order(next_part(detail), json_array_get(orders, i), digits);
+    }
+    if (MAX(json_array_size(holes), json_array_size(orders)) > limit) {
+        g_string_append(next_part(detail), "more with --format csv");
+    }
+    return g_string_free(detail, FALSE);
+}
+
+static void print_checks(const json_t *terminals, Format format, int digits) {
+    g_autoptr(Report) report = report_new(format, "checks", CHECK_COLUMNS, digits);
+    for (size_t i = 0; i < json_array_size(terminals); i++) {
+        const json_t *terminal = json_array_get(terminals, i);
+        const char *name = NULL;
+        const json_t *check = NULL;
+        json_object_foreach(json_object_get(terminal, "checks"), name, check) {
+            const json_t *ok = json_object_get(check, "ok");
+            g_autofree char *detail =
+                describe(check, digits, format == FORMAT_TABLE ? NAMED_IN_TABLE : SIZE_MAX);
+            g_autoptr(json_t) row = json_pack(
+                "{sO sO ss ss ss}", "store_id", json_object_get(terminal, "store_id"),
+                "terminal_id", json_object_get(terminal, "terminal_id"), "check", name, "result",
+                json_is_null(ok)   ? "not checked"
+                : json_is_true(ok) ? "ok"
+                                   : "failed",
+                "detail", detail);
+            report_add(report, row);
+        }
+    }
+    report_finish(report, NULL);
+}
+
+static void warn_of_failures(const json_t *terminals) {
+    for (size_t i = 0; i < json_array_size(terminals); i++) {
+        const json_t *terminal = json_array_get(terminals, i);
+        const char *name = NULL;
+        const json_t *check = NULL;
+        json_object_foreach(json_object_get(terminal, "checks"), name, check) {
+            if (json_is_false(json_object_get(check, "ok"))) {
+                log_warning("%s/%s fails the %s check", document_text(terminal, "store_id").at,
+                            document_text(terminal, "terminal_id").at, name);
+            }
+        }
+    }
+    if (json_array_size(terminals) == 0) {
+        log_info("No terminal has orders or a close in that period.");
+    }
+}
+
+static bool reconcile(Invocation *call, GError **error) {
+    if (!settings_text(call->settings, "day") && !settings_text(call->settings, "from")) {
+        return fail(error, ERROR_BAD_SETTINGS,
+                    "name the day with --day, or a range with --from and --to");
+    }
+    g_autoptr(Pipeline) pipeline = pipeline_open(call->site, error);
+    BookQuestion question;
+    if (!pipeline || !read_question(call->settings, pipeline->rules, &question, error)) {
+        return false;
+    }
+    g_autoptr(json_t) document = reconcile_document(pipeline, &question, error);
+    if (!document) {
+        return false;
+    }
+    const json_t *terminals = json_object_get(document, "terminals");
+    if (call->format == FORMAT_JSON) {
+        report_print_json(document);
+    } else {
+        print_checks(terminals, call->format, pipeline->rules->currency_digits);
+    }
+    warn_of_failures(terminals);
+    call->needs_person = json_is_false(json_object_get(document, "ok"));
+    return true;
+}
+
+static void add_order(void *report, const json_t *row) {
+    report_add(report, row);
+}
+
+static bool orders(Invocation *call, GError **error) {
+    g_autoptr(Pipeline) pipeline = pipeline_open(call->site, error);
+    BookQuestion question;
+    if (!pipeline || !read_question(call->settings, pipeline->rules, &question, error)) {
+        return false;
+    }
+    g_autoptr(Report) report =
+        report_new(call->format, "orders", ORDER_COLUMNS, pipeline->rules->currency_digits);
+    if (!orders_visit(pipeline, &question, add_order, report, error)) {
+        return false;
+    }
+    report_finish(report, NULL);
+    return true;
+}
+
+const Command reconcile_commands[] = {
+    {"reconcile",
+     SECTION_ASK,
+     NULL,
+     "Check each till's close against what the server has",
+     "tillmark reconcile --day yesterday\n"
+     "tillmark reconcile --from 2026-03-01 --to 2026-03-31 --store S1 --format csv",
+     reconcile,
+     {BOOK_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
+    {"orders",
+     SECTION_ASK,
+     NULL,
+     "List single orders from the log, with their payments",
+     "tillmark orders --from 2026-03-01 --to 2026-03-01 --store S1",
+     orders,
+     {BOOK_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
+    {0},
+};

@@ -1,0 +1,42 @@
+#include "common/core/stock_move.h"
+
+#include "common/core/hash.h"
+
+enum {
+    MOVE_MEMBERS = 9
+};
+
+int stock_partition(const Rules *rules, Text store_id) {
+    return (int)(hash_text(0, store_id) % (uint64_t)rules->partitions);
+}
+
+void stock_move_put(GString *out, const StockMove *move) {
+    pack_array(out, MOVE_MEMBERS);
+    pack_int(out, WIRE_VERSION);
+    pack_int(out, move->source);
+    pack_int(out, move->position.offset);
+    pack_int(out, move->position.index);
+    pack_text(out, move->id.store_id);
+    pack_text(out, move->id.terminal_id);
+    pack_text(out, move->id.ledger);
+    pack_int(out, move->order_seq);
+    wire_put_record(out, &move->record);
+}
+
+bool stock_move_take(Text *rest, StockMove *move) {
+    PackValue head = unpack_next(rest);
+    if (head.kind != PACK_ARRAY || head.number != MOVE_MEMBERS ||
+        unpack_next(rest).number != WIRE_VERSION) {
+        return false;
+    }
+    int64_t source = unpack_next(rest).number;
+    move->source = (int)source;
+    move->position.offset = unpack_next(rest).number;
+    move->position.index = unpack_next(rest).number;
+    move->id.store_id = unpack_next(rest).text;
+    move->id.terminal_id = unpack_next(rest).text;
+    move->id.ledger = unpack_next(rest).text;
+    move->order_seq = unpack_next(rest).number;
+    return wire_take_record(rest, &move->record) && move->record.problem.length == 0 &&
+           source >= 0 && source < MAX_PARTITIONS && ledger_id_check(&move->id, NULL);
+}

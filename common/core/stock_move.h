@@ -1,0 +1,22 @@
+/* A message of the stock topic is a run of moves, each a MessagePack array:
+ *
+ *   [version, source partition, offset, index, store_id, terminal_id, ledger, order_seq, record] */
+#pragma once
+
+#include "common/core/held.h"
+#include "common/core/rules.h"
+
+typedef struct {
+    int source;        /* its partition of the uploads topic */
+    Position position; /* rises with each move of that partition */
+    LedgerId id;
+    Record record;
+    int64_t order_seq; /* of a void's order, or 0 */
+} StockMove;
+
+/* The partition of the stock topic in which a store's moves are put in order. */
+int stock_partition(const Rules *rules, Text store_id);
+
+void stock_move_put(GString *out, const StockMove *move);
+/* Takes one from the front of `rest`, and borrows from it. False if that is not a move. */
+bool stock_move_take(Text *rest, StockMove *move);

@@ -1,0 +1,307 @@
+/* A consumer writes its moves before it commits, so after a crash, or from a stale owner, a move
+ * comes again. But each owner begins where all earlier moves are in the topic and writes in order.
+ * So a move is new exactly if it lies beyond the last one seen from its source, and the head needs
+ * only that position for each source. Head and levels are stored in one conditional step. */
+#include "corrector/decider.h"
+
+#include "common/core/stock_move.h"
+#include "common/io/log.h"
+#include "corrector/stock_rules.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    FULL_BATCH_BYTES = 256 << 10
+};
+
+typedef struct {
+    int64_t offset;
+    int64_t log_ms;
+    size_t length;
+    char bytes[];
+} Taken;
+
+struct Decider {
+    Pipeline *pipeline;
+    int partition;
+    char *head; /* as stored: {"offset": 7, "SOURCE": [offset, index], ...} */
+    int64_t offset;
+    json_t *levels; /* by store, as of the head */
+    GPtrArray *taken;
+    size_t taken_bytes;
+};
+
+/* One attempt at a batch. */
+typedef struct {
+    Decider *decider;
+    StockBatch *batch;
+    json_t *head;
+    json_t *levels; /* the decider's, which it gets back only if this is stored */
+    json_t *grants; /* those written, by name */
+    const Taken *message;
+} Attempt;
+
+static void attempt_clear(Attempt *attempt) {
+    stock_batch_free(attempt->batch);
+    json_decref(attempt->head);
+    json_decref(attempt->levels);
+    json_decref(attempt->grants);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
+
+static json_t *parse_head(const char *head) {
+    return *head ? json_loads(head, 0, NULL) : json_object();
+}
+
+Decider *decider_load(Pipeline *pipeline, int partition, GError **error) {
+    char *head = stock_read_head(pipeline, partition, error);
+    if (!head) {
+        return NULL;
+    }
+    g_autoptr(json_t) parsed = parse_head(head);
+    Decider decider = {pipeline, partition, head, document_int(parsed, "offset", 0),
+                       .taken = g_ptr_array_new_with_free_func(g_free)};
+    return g_memdup2(&decider, sizeof decider);
+}
+
+void decider_free(Decider *decider) {
+    g_free(decider->head);
+    json_decref(decider->levels);
+    g_ptr_array_unref(decider->taken);
+    g_free(decider);
+}
+
+int64_t decider_offset(const Decider *decider) {
+    return decider->offset;
+}
+
+bool decider_take(Decider *decider, int64_t offset, int64_t log_ms, Text value) {
+    Taken *taken = g_malloc(sizeof(Taken) + value.length);
+    *taken = (Taken){offset, log_ms, value.length};
+    memcpy(taken->bytes, value.length ? value.at : "", value.length);
+    g_ptr_array_add(decider->taken, taken);
+    decider->taken_bytes += value.length;
+    return decider->taken_bytes < FULL_BATCH_BYTES;
+}
+
+static bool is_new(const Attempt *attempt, const StockMove *move) {
+    g_autofree char *source = g_strdup_printf("%d", move->source);
+    const json_t *seen = json_object_get(attempt->head, source);
+    Position last = {json_integer_value(json_array_get(seen, 0)),
+                     json_integer_value(json_array_get(seen, 1))};
+    if (seen && position_compare(&move->position, &last) <= 0) {
+        return false;
+    }
+    json_object_set_new(
+        attempt->head, source,
+        json_pack("[II]", (json_int_t)move->position.offset, (json_int_t)move->position.index));
+    return true;
+}
+
+/* A grant is {"at_ms", "added": what an order has added to the levels and not had undone, "sale":
+ * a refund's sale}. It goes by its order's seq, and a sale's number leads to it through "sale". */
+static char *name_by_number(const StockMove *move, Text order_no) {
+    return g_strdup_printf("%.*s\t%.*s\t%.*s", TEXT_ARGS(move->id.store_id),
+                           TEXT_ARGS(move->id.terminal_id), TEXT_ARGS(order_no));
+}
+
+static char *name_by_seq(const StockMove *move, int64_t seq) {
+    g_autofree char *ledger = name_by_number(move, move->id.ledger);
+    /* A row from a file may have no seq, and then its place in the log stands in. */
+    return seq ? g_strdup_printf("%s\t%" PRId64, ledger, seq)
+               : g_strdup_printf("%s\t%" PRId64 ".%" PRId64, ledger, move->position.offset,
+                                 move->position.index);
+}
+
+/* Leaves `*grant` NULL if there is none, or no name. */
+static bool find_grant(const Attempt *attempt, const char *name, json_t **grant, GError **error) {
+    if (!name) {
+        return true;
+    }
+    g_autoptr(json_t) found = json_incref(json_object_get(attempt->grants, name));
+    found = found ? found : stock_read_grant(attempt->decider->pipeline, name, error);
+    if (document_int(found, "at_ms", NO_TIME) >= attempt->message->log_ms - GRANT_KEPT_MS) {
+        *grant = json_incref(found);
+    }
+    return found != NULL;
+}
+
+static const char *sale_named_in(const json_t *grant) {
+    return json_string_value(json_object_get(grant, "sale"));
+}
+
+static void keep_grant(const Attempt *attempt, const char *name, const json_t *added,
+                       const char *sale) {
+    json_object_set_new(attempt->grants, name,
+                        json_pack("{sI so* ss*}", "at_ms", (json_int_t)attempt->message->log_ms,
+                                  "added", json_deep_copy(added), "sale", sale));
+}
+
+static json_t *decide_sale(const Attempt *attempt, const StockMove *move, json_t *levels,
+                           const json_t *wanted) {
+    const Record *record = &move->record;
+    json_t *added = stock_reserve(levels, wanted);
+    if (added && json_object_size(added) == 0) {
+        return added; /* nothing is tracked, so there is nothing to remember */
+    }
+    if (!added) {
+        g_autoptr(json_t) lost =
+            json_pack("{so so so sI so so sI sO}", "store_id", document_of_text(move->id.store_id),
+                      "terminal_id", document_of_text(move->id.terminal_id), "ledger",
+                      document_of_text(move->id.ledger), "seq", (json_int_t)record->seq, "order_no",
+                      document_of_text(record->order_no), "biz_time", time_document(record->biz_ms),
+                      "amount_minor", (json_int_t)record->amount_minor, "items", wanted);
+        stock_put_lost(attempt->batch, &move->id, record->seq, lost);
+        added = json_object();
+    }
+    if (record->order_no.length > 0) {
+        g_autofree char *name = name_by_seq(move, record->seq);
+        g_autofree char *number = name_by_number(move, record->order_no);
+        keep_grant(attempt, name, added, NULL);
+        keep_grant(attempt, number, NULL, name);
+    }
+    return added;
+}
+
+static json_t *decide_refund(const Attempt *attempt, const StockMove *move, json_t *levels,
+                             const json_t *returned, Text sale_no, GError **error) {
+    g_autofree char *number =
+        name_by_number(move, sale_no.length ? sale_no : move->record.order_no);
+    g_autoptr(json_t) lead = NULL;
+    g_autoptr(json_t) sale = NULL;
+    if (!find_grant(attempt, number, &lead, error) ||
+        !find_grant(attempt, sale_named_in(lead), &sale, error)) {
+        return NULL;
+    }
+    json_t *added = stock_return(levels, returned, json_object_get(sale, "added"));
+    if (sale) {
+        json_object_set(attempt->grants, sale_named_in(lead), sale);
+    }
+    if (json_object_size(added) > 0) {
+        g_autofree char *name = name_by_seq(move, move->record.seq);
+        keep_grant(attempt, name, added, sale ? sale_named_in(lead) : NULL);
+    }
+    return added;
+}
+
+static json_t *decide_void(const Attempt *attempt, const StockMove *move, json_t *levels,
+                           GError **error) {
+    g_autofree char *number = move->order_seq ? NULL : name_by_number(move, move->record.order_no);
+    g_autoptr(json_t) lead = NULL;
+    if (!find_grant(attempt, number, &lead, error)) {
+        return NULL;
+    }
+    g_autofree char *name =
+        move->order_seq ? name_by_seq(move, move->order_seq) : g_strdup(sale_named_in(lead));
+    g_autoptr(json_t) grant = NULL;
+    g_autoptr(json_t) sale = NULL;
+    if (!find_grant(attempt, name, &grant, error) ||
+        !find_grant(attempt, sale_named_in(grant), &sale, error)) {
+        return NULL;
+    }
+    json_t *added =
+        stock_undo(levels, json_object_get(grant, "added"), json_object_get(sale, "added"));
+    if (sale) {
+        json_object_set(attempt->grants, sale_named_in(grant), sale);
+    }
+    if (grant) {
+        g_autoptr(json_t) nothing = json_object();
+        keep_grant(attempt, name, nothing, NULL);
+    }
+    return added;
+}
+
+/* Returns what the move has added to the levels. */
+static json_t *decide(const Attempt *attempt, const StockMove *move, json_t *levels,
+                      GError **error) {
+    Text packed = move->record.details;
+    g_autoptr(json_t) details = packed.length ? unpack_document(packed, NULL) : NULL;
+    g_autoptr(json_t) quantities = stock_quantities(json_object_get(details, "items"));
+    switch (move->record.type) {
+    case TYPE_STOCK:
+        return stock_load(levels, quantities, text_is(document_text(details, "mode"), "add"));
+    case TYPE_VOID:
+        return decide_void(attempt, move, levels, error);
+    case TYPE_REFUND:
+        return decide_refund(attempt, move, levels, quantities, document_text(details, "refund_of"),
+                             error);
+    default:
+        return decide_sale(attempt, move, levels, quantities);
+    }
+}
+
+static bool take_move(const Attempt *attempt, const StockMove *move, GError **error) {
+    g_autofree char *store = text_copy(move->id.store_id);
+    json_t *levels = json_object_get(attempt->levels, store);
+    if (!levels) {
+        if (!(levels = stock_read_levels(attempt->decider->pipeline, store, error))) {
+            return false;
+        }
+        json_object_set_new(attempt->levels, store, levels);
+    }
+    g_autoptr(json_t) added = decide(attempt, move, levels, error);
+    if (json_object_size(added) > 0) {
+        stock_put_levels(attempt->batch, store, levels, added, attempt->message->offset + 1);
+    }
+    /* `stock load` sends no seq, and knows by the time that its load has been decided. */
+    const Record *record = &move->record;
+    int64_t through = record->seq == 0 && record->type == TYPE_STOCK ? record->biz_ms : record->seq;
+    return added && stock_put_through(attempt->batch, &move->id, through, error);
+}
+
+static bool take_message(const Attempt *attempt, GError **error) {
+    for (Text rest = {attempt->message->bytes, attempt->message->length}; rest.length > 0;) {
+        StockMove move;
+        if (!stock_move_take(&rest, &move)) {
+            log_warning("passing over offset %" PRId64
+                        " of stock partition %d, which no consumer wrote",
+                        attempt->message->offset, attempt->decider->partition);
+            return true;
+        }
+        if (is_new(attempt, &move) && !take_move(attempt, &move, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_head(const Decider *decider, GError **error) {
+    g_autofree char *head = stock_read_head(decider->pipeline, decider->partition, error);
+    return head && (g_str_equal(head, decider->head) ||
+                    fail(error, ERROR_STALE, "the stored stock offset has moved"));
+}
+
+bool decider_commit(Decider *decider, GError **error) {
+    if (decider->taken->len == 0) {
+        return check_head(decider, error);
+    }
+    g_auto(Attempt) attempt = {
+        decider, stock_batch_new(decider->pipeline), parse_head(decider->head),
+        decider->levels ? g_steal_pointer(&decider->levels) : json_object(), json_object()};
+    for (guint i = 0; i < decider->taken->len; i++) {
+        attempt.message = decider->taken->pdata[i];
+        if (!take_message(&attempt, error)) {
+            return false;
+        }
+        json_object_set_new(attempt.head, "offset", json_integer(attempt.message->offset + 1));
+    }
+    const char *name = NULL;
+    const json_t *grant = NULL;
+    json_object_foreach(attempt.grants, name, grant) {
+        stock_put_grant(attempt.batch, name, grant);
+    }
+    char *dumped = json_dumps(attempt.head, JSON_COMPACT | JSON_SORT_KEYS);
+    g_autofree char *head = g_strdup(dumped);
+    free(dumped);
+    if (!stock_commit(attempt.batch, decider->partition, decider->head, head, error)) {
+        return false;
+    }
+    g_free(decider->head);
+    decider->head = g_steal_pointer(&head);
+    decider->offset = document_int(attempt.head, "offset", 0);
+    decider->levels = g_steal_pointer(&attempt.levels);
+    g_ptr_array_set_size(decider->taken, 0);
+    decider->taken_bytes = 0;
+    return true;
+}
