@@ -23,9 +23,16 @@ void ledger_free(Ledger *ledger) {
     g_free(ledger);
 }
 
+static inline guint fold(guint hash, Text text) {
+    for (size_t i = 0; i < text.length; i++) {
+        hash = hash * 131 + (unsigned char)text.at[i];
+    }
+    return hash * 131;
+}
+
 guint ledger_hash(const void *ledger) {
     const LedgerId *id = &((const Ledger *)ledger)->id;
-    return (guint)hash_text(hash_text(hash_text(0, id->store_id), id->terminal_id), id->ledger);
+    return fold(fold(fold(0, id->store_id), id->terminal_id), id->ledger);
 }
 
 gboolean ledger_equal(const void *left, const void *right) {
@@ -49,8 +56,12 @@ Identity ledger_identify(Ledger *ledger, const Record *record, uint64_t content,
                          bool clock_is_fast) {
     History *history = &ledger->history;
     Range seq = {record->seq, record->seq};
+    bool restarted = history->restart > history->first;
+    if (!restarted && !clock_is_fast && ranges_extend(&ledger->seen, record->seq)) {
+        return IDENTITY_NEW;
+    }
     if (!ranges_hold(&ledger->seen, record->seq)) {
-        if (history->restart > history->first && history_has_other(history, content)) {
+        if (restarted && history_has_other(history, content)) {
             ranges_add(&ledger->filled, seq); /* it came before the restart was announced */
             return IDENTITY_DUPLICATE;
         }

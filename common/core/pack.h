@@ -38,8 +38,41 @@ typedef struct {
     Text text;
 } PackValue;
 
-/* Takes one value from the front of `rest`; of an array or map, only its header. */
-PackValue unpack_next(Text *rest);
+PackValue unpack_any(Text *rest);
+
+/* Takes one value from the front of `rest`; of an array or map, only its header. The forms that
+ * uploads are made of are read here, in line, and the rest by unpack_any. */
+static inline __attribute__((always_inline)) PackValue unpack_next(Text *rest) {
+    if (rest->length == 0) {
+        return (PackValue){PACK_INVALID};
+    }
+    const char *after = rest->at + 1;
+    size_t left = rest->length - 1;
+    size_t tag = (unsigned char)rest->at[0];
+    if (tag < 0x80) {
+        *rest = (Text){after, left};
+        return (PackValue){PACK_INT, (int64_t)tag};
+    }
+    if (tag >= 0xcc && tag <= 0xcf && left >= 8) {
+        size_t width = (size_t)1 << (tag - 0xcc);
+        uint64_t word = 0;
+        memcpy(&word, after, 8);
+        word = GUINT64_FROM_BE(word) >> (64 - 8 * width);
+        *rest = (Text){after + width, left - width};
+        return (PackValue){word <= INT64_MAX ? PACK_INT : PACK_OTHER, (int64_t)word};
+    }
+    if (tag >= 0xa0 && tag < 0xc0 && tag - 0xa0 <= left) {
+        size_t length = tag - 0xa0;
+        *rest = (Text){after + length, left - length};
+        return (PackValue){PACK_TEXT, (int64_t)length, {after, length}};
+    }
+    if (tag >= 0x90 && tag < 0xa0 && tag - 0x90 <= left) {
+        *rest = (Text){after, left};
+        return (PackValue){PACK_ARRAY, (int64_t)tag - 0x90};
+    }
+    return unpack_any(rest);
+}
+
 /* Takes the members of a value just read, to any depth. */
 bool unpack_skip(Text *rest, PackValue value);
 /* Reads all of `bytes` as one document, with text keys and at most MAX_NESTING levels. */

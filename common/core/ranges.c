@@ -99,6 +99,22 @@ static guint find_range(const RangeBlock *block, int64_t seq) {
     return low;
 }
 
+/* The highest range, which nearly every new seq extends; or NULL. */
+static inline Range *top(const Ranges *ranges) {
+    const RangeBlock *block = ranges->count ? ranges->blocks[ranges->count - 1] : NULL;
+    return block ? &block->ranges[block->count - 1] : NULL;
+}
+
+bool ranges_extend(Ranges *ranges, int64_t seq) {
+    Range *highest = top(ranges);
+    if (!highest || highest->last != seq - 1) {
+        return false;
+    }
+    highest->last = seq;
+    mark_changed(ranges, ranges->blocks[ranges->count - 1]);
+    return true;
+}
+
 bool ranges_hold(const Ranges *ranges, int64_t seq) {
     guint at = find_block(ranges, seq);
     if (at == ranges->count) {
@@ -169,8 +185,8 @@ void ranges_add_all(Ranges *ranges, const Ranges *others) {
 }
 
 int64_t ranges_last(const Ranges *ranges) {
-    const RangeBlock *block = ranges->count ? ranges->blocks[ranges->count - 1] : NULL;
-    return block ? block->ranges[block->count - 1].last : 0;
+    const Range *highest = top(ranges);
+    return highest ? highest->last : 0;
 }
 
 int64_t ranges_holes(const Ranges *ranges, GArray *holes, guint limit) {

@@ -28,6 +28,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ranges, ranges_clear)
 
 bool ranges_hold(const Ranges *ranges, int64_t seq);
 void ranges_add(Ranges *ranges, Range range);
+/* Adds a seq if it directly follows the highest, and says whether it did. */
+bool ranges_extend(Ranges *ranges, int64_t seq);
 void ranges_add_all(Ranges *ranges, const Ranges *others);
 /* The highest seq, or 0. */
 int64_t ranges_last(const Ranges *ranges);

@@ -22,8 +22,16 @@ static inline Text text_of_buffer(const GString *buffer) {
     return (Text){buffer->str, buffer->len};
 }
 
+/* Ids are short, and a loop in line compares them sooner than a call to memcmp. */
 static inline bool text_equal(Text a, Text b) {
-    return a.length == b.length && (a.length == 0 || memcmp(a.at, b.at, a.length) == 0);
+    if (a.length != b.length) {
+        return false;
+    }
+    size_t same = 0;
+    while (same < a.length && a.at[same] == b.at[same]) {
+        same++;
+    }
+    return same == a.length;
 }
 
 static inline bool text_is(Text text, const char *string) {

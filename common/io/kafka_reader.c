@@ -40,8 +40,9 @@ KafkaReader *kafka_reader_new(const Site *site, const char *topic, GError **erro
                                       "socket.timeout.ms",
                                       site->embedded ? "300000" : "10000",
                                       NULL};
-    if (!kafka_client_open(&reader->client, site, RD_KAFKA_CONSUMER, rd_kafka_conf_new(),
-                           properties, error)) {
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    rd_kafka_conf_set(conf, "fetch.queue.backoff.ms", "2", NULL, 0); /* unknown before 2.2 */
+    if (!kafka_client_open(&reader->client, site, RD_KAFKA_CONSUMER, conf, properties, error)) {
         return NULL;
     }
     reader->topic_name = topic;
