@@ -17,12 +17,6 @@ void world_fail(const char *format, ...) {
     _Exit(1);
 }
 
-void world_expect(bool done, GError **error) {
-    if (!done) {
-        world_fail("%s", *error ? (*error)->message : "a call failed");
-    }
-}
-
 static void logged_clear(void *logged) {
     buffer_free(((Logged *)logged)->value);
 }

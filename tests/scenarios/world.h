@@ -33,7 +33,11 @@ extern char world_whereabouts[WHEREABOUTS_SIZE];
 /* Says what went wrong and where, and ends the test as failed. */
 G_NORETURN void world_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* For calls that cannot fail in a test. */
-void world_expect(bool done, GError **error);
+static inline void world_expect(bool done, GError **error) {
+    if (!done) {
+        world_fail("%s", *error ? (*error)->message : "a call failed");
+    }
+}
 
 World *world_new(void);
 void world_free(World *world);
