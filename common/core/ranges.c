@@ -5,6 +5,7 @@ enum {
 };
 
 struct RangeBlock {
+    RangeBlock *next;
     Range *ranges;
     guint count;
     guint number;
@@ -18,14 +19,15 @@ static void block_free(RangeBlock *block) {
 
 void ranges_empty(Ranges *ranges) {
     for (guint i = 0; i < ranges->count; i++) {
-        block_free(ranges->blocks[i]);
+        block_free(ranges->numbered[i]);
     }
+    g_clear_pointer(&ranges->index, g_tree_unref);
+    ranges->first = ranges->last = NULL;
     ranges->count = 0;
 }
 
 void ranges_clear(Ranges *ranges) {
     ranges_empty(ranges);
-    g_free((void *)ranges->blocks);
     g_free((void *)ranges->numbered);
     g_clear_pointer(&ranges->changed, g_array_unref);
     *ranges = (Ranges){0};
@@ -41,26 +43,45 @@ static void mark_changed(Ranges *ranges, RangeBlock *block) {
     }
 }
 
-static RangeBlock *insert_block(Ranges *ranges, guint at, const Range *members, guint count) {
-    RangeBlock *block = g_new(RangeBlock, 1);
-    *block = (RangeBlock){g_memdup2(members, count * sizeof(Range)), count, ranges->count};
-    ranges->blocks = g_renew(RangeBlock *, ranges->blocks, ranges->count + 1);
-    ranges->numbered = g_renew(RangeBlock *, ranges->numbered, ranges->count + 1);
-    for (guint i = ranges->count; i > at; i--) {
-        ranges->blocks[i] = ranges->blocks[i - 1];
+static int64_t block_end(const RangeBlock *block) {
+    return block->ranges[block->count - 1].last;
+}
+
+static int compare_blocks(const void *left, const void *right) {
+    int64_t a = ((const RangeBlock *)left)->ranges[0].first;
+    int64_t b = ((const RangeBlock *)right)->ranges[0].first;
+    return (a > b) - (a < b);
+}
+
+/* Puts a new block after `before`, or first if that is NULL. */
+static RangeBlock *insert_block(Ranges *ranges, RangeBlock *before, const Range *members,
+                                guint count) {
+    if (ranges->count == 1 && !ranges->index) {
+        ranges->index = g_tree_new(compare_blocks);
+        g_tree_insert(ranges->index, ranges->first, NULL);
     }
-    ranges->blocks[at] = block;
+    RangeBlock **link = before ? &before->next : &ranges->first;
+    RangeBlock *block = g_new(RangeBlock, 1);
+    *block = (RangeBlock){*link, g_memdup2(members, count * sizeof(Range)), count, ranges->count};
+    *link = block;
+    ranges->last = block->next ? ranges->last : block;
+    if (ranges->index) {
+        g_tree_insert(ranges->index, block, NULL);
+    }
+    if ((ranges->count & (ranges->count - 1)) == 0) { /* it doubles at each power of two */
+        ranges->numbered = g_renew(RangeBlock *, ranges->numbered, MAX(2 * ranges->count, 1));
+    }
     ranges->numbered[ranges->count++] = block;
     return block;
 }
 
 /* Numbers stay dense: the highest takes the place of the one removed. */
-static void remove_block(Ranges *ranges, guint at) {
-    RangeBlock *block = ranges->blocks[at];
+static void remove_next_block(Ranges *ranges, RangeBlock *before) {
+    RangeBlock *block = before->next;
     RangeBlock *highest = ranges->numbered[--ranges->count];
-    for (guint i = at; i < ranges->count; i++) {
-        ranges->blocks[i] = ranges->blocks[i + 1];
-    }
+    g_tree_remove(ranges->index, block);
+    before->next = block->next;
+    ranges->last = block->next ? ranges->last : before;
     if (highest != block) {
         ranges->numbered[block->number] = highest;
         highest->number = block->number;
@@ -70,19 +91,39 @@ static void remove_block(Ranges *ranges, guint at) {
     block_free(block);
 }
 
-/* The first block that reaches `seq`, or `count`. */
-static guint find_block(const Ranges *ranges, int64_t seq) {
-    guint low = 0;
-    for (guint high = ranges->count; low < high;) {
-        guint middle = low + (high - low) / 2;
-        const RangeBlock *block = ranges->blocks[middle];
-        if (block->ranges[block->count - 1].last < seq) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
+typedef struct {
+    int64_t seq;
+    RangeBlock *found;
+} Search;
+
+static int narrow(const void *block, const void *data) {
+    Search *search = (Search *)data;
+    if (block_end(block) >= search->seq) {
+        return -1;
     }
-    return low;
+    search->found = (RangeBlock *)block;
+    return 1;
+}
+
+/* The last block that ends before `seq`, or NULL. */
+static RangeBlock *block_before(const Ranges *ranges, int64_t seq) {
+    if (ranges->last && block_end(ranges->last) < seq) {
+        return ranges->last;
+    }
+    Search search = {seq};
+    if (ranges->index) {
+        g_tree_search(ranges->index, narrow, &search);
+    }
+    return search.found;
+}
+
+/* The first block that reaches `seq`, or else the last. The set must not be empty. */
+static RangeBlock *find_block(const Ranges *ranges, int64_t seq) {
+    if (ranges->last->ranges[0].first <= seq) {
+        return ranges->last;
+    }
+    const RangeBlock *before = block_before(ranges, seq);
+    return before ? before->next : ranges->first;
 }
 
 /* The first range that reaches `seq`, or `count`. */
@@ -99,28 +140,21 @@ static guint find_range(const RangeBlock *block, int64_t seq) {
     return low;
 }
 
-/* The highest range, which nearly every new seq extends; or NULL. */
-static inline Range *top(const Ranges *ranges) {
-    const RangeBlock *block = ranges->count ? ranges->blocks[ranges->count - 1] : NULL;
-    return block ? &block->ranges[block->count - 1] : NULL;
-}
-
 bool ranges_extend(Ranges *ranges, int64_t seq) {
-    Range *highest = top(ranges);
-    if (!highest || highest->last != seq - 1) {
+    RangeBlock *block = ranges->last;
+    if (!block || block_end(block) != seq - 1) {
         return false;
     }
-    highest->last = seq;
-    mark_changed(ranges, ranges->blocks[ranges->count - 1]);
+    block->ranges[block->count - 1].last = seq;
+    mark_changed(ranges, block);
     return true;
 }
 
 bool ranges_hold(const Ranges *ranges, int64_t seq) {
-    guint at = find_block(ranges, seq);
-    if (at == ranges->count) {
+    if (ranges->count == 0 || seq > ranges_last(ranges)) {
         return false;
     }
-    const RangeBlock *block = ranges->blocks[at];
+    const RangeBlock *block = find_block(ranges, seq);
     return block->ranges[find_range(block, seq)].first <= seq;
 }
 
@@ -137,24 +171,24 @@ static guint absorb(RangeBlock *block, guint from, int64_t *last) {
     return to - from;
 }
 
-static void absorb_later_blocks(Ranges *ranges, guint at, int64_t *last) {
-    while (at < ranges->count && absorb(ranges->blocks[at], 0, last) > 0) {
-        if (ranges->blocks[at]->count > 0) {
-            mark_changed(ranges, ranges->blocks[at]);
+static void absorb_later_blocks(Ranges *ranges, RangeBlock *block, int64_t *last) {
+    while (block->next && block->next->ranges[0].first - 1 <= *last) {
+        RangeBlock *next = block->next;
+        absorb(next, 0, last);
+        if (next->count > 0) {
+            mark_changed(ranges, next);
         } else {
-            remove_block(ranges, at);
+            remove_next_block(ranges, block); /* its first range is still there to find it by */
         }
     }
 }
 
 void ranges_add(Ranges *ranges, Range range) {
     if (ranges->count == 0) {
-        mark_changed(ranges, insert_block(ranges, 0, &range, 1));
+        mark_changed(ranges, insert_block(ranges, NULL, &range, 1));
         return;
     }
-    guint at = find_block(ranges, range.first - 1);
-    at -= at == ranges->count;
-    RangeBlock *block = ranges->blocks[at];
+    RangeBlock *block = find_block(ranges, range.first - 1);
     mark_changed(ranges, block);
     guint index = find_range(block, range.first - 1);
     if (index == block->count || block->ranges[index].first - 1 > range.last) {
@@ -166,35 +200,36 @@ void ranges_add(Ranges *ranges, Range range) {
         Range *joined = &block->ranges[index];
         *joined = (Range){MIN(joined->first, range.first), MAX(joined->last, range.last)};
         absorb(block, index + 1, &joined->last);
-        absorb_later_blocks(ranges, at + 1, &joined->last);
+        absorb_later_blocks(ranges, block, &joined->last);
     }
     if (block->count > BLOCK_RANGES) {
         guint kept = block->count / 2;
         mark_changed(ranges,
-                     insert_block(ranges, at + 1, block->ranges + kept, block->count - kept));
+                     insert_block(ranges, block, block->ranges + kept, block->count - kept));
         block->count = kept;
+        g_autofree Range *whole = block->ranges; /* an allocator may ignore a realloc to half */
+        block->ranges = g_memdup2(whole, kept * sizeof(Range));
     }
 }
 
 void ranges_add_all(Ranges *ranges, const Ranges *others) {
-    for (guint i = 0; i < others->count; i++) {
-        for (guint j = 0; j < others->blocks[i]->count; j++) {
-            ranges_add(ranges, others->blocks[i]->ranges[j]);
+    for (const RangeBlock *block = others->first; block; block = block->next) {
+        for (guint i = 0; i < block->count; i++) {
+            ranges_add(ranges, block->ranges[i]);
         }
     }
 }
 
 int64_t ranges_last(const Ranges *ranges) {
-    const Range *highest = top(ranges);
-    return highest ? highest->last : 0;
+    return ranges->last ? block_end(ranges->last) : 0;
 }
 
 int64_t ranges_holes(const Ranges *ranges, GArray *holes, guint limit) {
     int64_t missing = 0;
     int64_t reached = 0;
-    for (guint i = 0; i < ranges->count; i++) {
-        for (guint j = 0; j < ranges->blocks[i]->count; j++) {
-            Range range = ranges->blocks[i]->ranges[j];
+    for (const RangeBlock *block = ranges->first; block; block = block->next) {
+        for (guint i = 0; i < block->count; i++) {
+            Range range = block->ranges[i];
             Range hole = {reached + 1, range.first - 1};
             missing += hole.last - reached;
             if (hole.last > reached && holes && holes->len < limit) {
@@ -244,7 +279,7 @@ bool ranges_load(Ranges *ranges, Text bytes) {
     if (in.failed || in.rest.length > 0 || count == 0) {
         return false;
     }
-    insert_block(ranges, find_block(ranges, members[0].first), members, count);
+    insert_block(ranges, block_before(ranges, members[0].first), members, count);
     ranges->stored_count = ranges->count;
     return true;
 }

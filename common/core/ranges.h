@@ -14,7 +14,9 @@ typedef struct RangeBlock RangeBlock;
 
 /* Empty when zeroed. */
 typedef struct {
-    RangeBlock **blocks;   /* in order of seq; none is empty */
+    RangeBlock *first; /* a list in order of seq; none is empty */
+    RangeBlock *last;
+    GTree *index;          /* the same, to search in; NULL until there are two */
     RangeBlock **numbered; /* the same, by the number that each is stored under */
     guint count;
     guint stored_count; /* how many blocks the last save left behind */

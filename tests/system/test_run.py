@@ -218,7 +218,7 @@ def test_nothing_is_left_behind(cli, tmp_path, ending):
         stdout=subprocess.PIPE,
         cwd=scratch,
         env=environment,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         # It cannot finish while nobody reads the rest of its output.
         os.read(run.stdout.fileno(), 1)
