@@ -41,11 +41,11 @@ tsan() {
     need_kafka
     need_python
     configure_with_tests tsan
-    ninja -C "$root/build-tsan" --quiet tillmark
+    ninja -C "$root/build-tsan" --quiet tillmark till-example
     rm -rf "$reports"
     mkdir "$reports"
     cd "$root" || exit
-    (($#)) || set -- -k 'gateway or pipeline or scaling or monitoring or test_run or demo'
+    (($#)) || set -- -k 'gateway or pipeline or scaling or monitoring or simulate or demo'
     TILLMARK_BIN=$root/build-tsan/tillmark G_SLICE=always-malloc \
         TSAN_OPTIONS="log_path=$reports/tsan exitcode=0 suppressions=$root/tests/tsan/suppressions.txt" \
         "$venv/bin/python" -m pytest "$@" || status=$?

@@ -64,13 +64,18 @@ GThreadPool *wrap_g_thread_pool_new(GFunc function, void *context, gint threads,
     return real_g_thread_pool_new(work, pool, threads, exclusive, error);
 }
 
+/* GLib's last worker frees `threads`, in an order that is not seen. */
+__attribute__((no_sanitize("thread"))) static Pool *pool_of(const GThreadPool *threads) {
+    return threads->user_data;
+}
+
 gboolean wrap_g_thread_pool_push(GThreadPool *threads, void *item, GError **error) {
-    __tsan_release(&((Pool *)threads->user_data)->pushed);
+    __tsan_release(&pool_of(threads)->pushed);
     return real_g_thread_pool_push(threads, item, error);
 }
 
 void wrap_g_thread_pool_free(GThreadPool *threads, gboolean immediate, gboolean wait) {
-    Pool *pool = threads->user_data;
+    Pool *pool = pool_of(threads);
     real_g_thread_pool_free(threads, immediate, wait);
     if (wait) {
         __tsan_acquire(&pool->finished);
