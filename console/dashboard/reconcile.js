@@ -4,7 +4,7 @@ import { badge, byId, cell, element, row, show } from "./dom.js";
 import * as format from "./format.js";
 
 const WAIT_MS = 300e3;
-const SHOWN_FAILURES = 100;
+const SHOWN_FINDINGS = 100;
 const SHOWN_ITEMS = 3;
 
 let asked = 0; // a reply to an earlier question is dropped
@@ -23,28 +23,43 @@ function describe(value, name = "") {
     .map(([key, each]) => `${words(key)} ${describe(each, key)}`).join(", ");
 }
 
-function failureTable(failures) {
-  const rows = failures.slice(0, SHOWN_FAILURES).map(({ till, name, check }) => row(
+function table(headings, rows) {
+  const head = row(...headings.map((text) => element("th", {}, text)));
+  return element("div", { class: "scroll tall" },
+    element("table", {}, element("thead", {}, head), element("tbody", {}, ...rows)));
+}
+
+// `ok` is null where a check lacks its evidence, such as the till's close. That is not a pass.
+function tallyRow(name, terminals) {
+  const tills = (ok, kind) => {
+    const number = terminals.filter((till) => till.checks[name].ok === ok).length;
+    return cell("", number ? badge(kind, format.count(number)) : "–");
+  };
+  return row(cell("", words(name)), tills(true, "good"), tills(false, "bad"), tills(null, ""));
+}
+
+function findingRow({ till, name, check }) {
+  return row(
     cell("name", `${till.store_id} / ${till.terminal_id}`),
     cell("", badge("bad", words(name))),
-    cell("name", describe(check))));
-  const headings = ["Till", "Check", "Found"].map((text) => element("th", {}, text));
-  return element("div", { class: "scroll tall" },
-    element("table", {}, element("thead", {}, row(...headings)), element("tbody", {}, ...rows)));
+    cell("name note", describe(check)));
 }
 
 function report({ terminals }) {
   if (!terminals.length) return [element("p", { class: "empty" }, "No till traded on this day.")];
-  const checks = terminals.flatMap(
-    (till) => Object.entries(till.checks).map(([name, check]) => ({ till, name, check })));
-  const failures = checks.filter(({ check }) => check.ok === false);
-  const tills = format.counted(terminals.length, "till");
-  if (!failures.length) return [element("p", { class: "good" }, `No check fails, in ${tills}.`)];
-  const failing = new Set(failures.map(({ till }) => till)).size;
-  const cut = failures.length > SHOWN_FAILURES
-    ? ` These are the first ${SHOWN_FAILURES} findings; tillmark reconcile lists all.` : "";
-  return [element("p", {}, `Checks fail in ${format.count(failing)} of ${tills}.${cut}`),
-    failureTable(failures)];
+  const tallies = table(["Check", "Tills that pass", "Fail", "Not checked"],
+    Object.keys(terminals[0].checks).map((name) => tallyRow(name, terminals)));
+  const findings = terminals
+    .flatMap((till) => Object.entries(till.checks).map(([name, check]) => ({ till, name, check })))
+    .filter(({ check }) => check.ok === false);
+  const shown = findings.slice(0, SHOWN_FINDINGS).map(findingRow);
+  const cut = `${shown.length} of ${format.count(findings.length)} findings are shown; ` +
+    "tillmark reconcile lists all.";
+  return [
+    tallies,
+    shown.length ? table(["Till", "Check", "Found"], shown) : "",
+    shown.length < findings.length ? element("p", { class: "note" }, cut) : "",
+  ];
 }
 
 // Clears the panel, and points its button at this day and store.
