@@ -69,7 +69,9 @@ bool setup_topics(const Pipeline *pipeline, GError **error) {
            kafka_ensure_topic(admin, site->uploads_topic, rules->partitions, rules->keep_log_ms,
                               error) &&
            kafka_ensure_topic(admin, site->corrections_topic, rules->partitions, rules->keep_log_ms,
-                              error);
+                              error) &&
+           /* Kept for good, since the levels are its sum. */
+           kafka_ensure_topic(admin, site->stock_topic, rules->partitions, FOREVER_MS, error);
 }
 
 /* A new pipeline reads a topic from offset 0. */

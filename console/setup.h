@@ -8,7 +8,7 @@
 bool setup_change_values(Pipeline *pipeline, const json_t *values, bool *changed, GError **error);
 bool setup_change_stores(Pipeline *pipeline, const json_t *entries, bool *changed, GError **error);
 
-/* Creates both topics, or brings their settings into line. */
+/* Creates the topics, or brings their settings into line. */
 bool setup_topics(const Pipeline *pipeline, GError **error);
 
 /* Creates the pipeline, or changes what `values` and `stores` (may be NULL) name. `*created` says

@@ -1,6 +1,7 @@
 #include "consumer/consumer.h"
 
 #include "common/io/kafka_writer.h"
+#include "consumer/moves_sender.h"
 #include "consumer/owner.h"
 
 struct Consumer {
@@ -60,7 +61,10 @@ static bool send_corrections(const Owned *owned, GError **error) {
 
 static bool settle(void *state, bool behind, int64_t *offset, GError **error) {
     Owned *owned = state;
-    if (!send_corrections(owned, error) || !owner_commit(owned->owner, behind, error)) {
+    if (!send_corrections(owned, error) ||
+        !moves_send(owned->consumer->writer, owned->consumer->pipeline->site,
+                    owner_partition(owned->owner), error) ||
+        !owner_commit(owned->owner, behind, error)) {
         return false;
     }
     *offset = owner_head(owned->owner)->offset;
