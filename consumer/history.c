@@ -138,7 +138,8 @@ enum {
     STORED_ORIGINAL = 1,
     STORED_FALLBACK = 2,
     STORED_ORDER = 4,
-    STORED_FLAG_BITS = 3
+    STORED_WITHHELD = 8,
+    STORED_FLAG_BITS = 4
 };
 
 void history_put(GString *out, const History *history, int64_t from) {
@@ -147,9 +148,9 @@ void history_put(GString *out, const History *history, int64_t from) {
     Entry before = {0};
     for (int64_t number = from; number < history->end; number++) {
         const Entry *entry = history_at(history, number);
-        uint64_t flags = (entry->original ? STORED_ORIGINAL : 0) |
-                         (entry->fallback ? STORED_FALLBACK : 0) |
-                         (entry->order ? STORED_ORDER : 0);
+        uint64_t flags =
+            (entry->original ? STORED_ORIGINAL : 0) | (entry->fallback ? STORED_FALLBACK : 0) |
+            (entry->withheld ? STORED_WITHHELD : 0) | (entry->order ? STORED_ORDER : 0);
         bytes_put(out, (entry->order ? (uint64_t)entry->terms << STORED_FLAG_BITS : 0) | flags);
         bytes_put_signed(out, (Wide)entry->place - before.place);
         bytes_put_signed(out, entry->booked_ms - before.booked_ms);
@@ -168,6 +169,7 @@ bool history_get(Bytes *in, History *history) {
     for (Entry entry = {0}; number < end && !in->failed; number++) {
         uint64_t word = bytes_get(in);
         entry.original = word & STORED_ORIGINAL;
+        entry.withheld = word & STORED_WITHHELD;
         entry.fallback = word & STORED_FALLBACK;
         entry.terms = word >> STORED_FLAG_BITS & 0xffffffffffffU;
         entry.place = (int64_t)(entry.place + bytes_get_wide(in));

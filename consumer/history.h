@@ -11,10 +11,11 @@ enum {
 typedef struct {
     int64_t place;    /* its seq; without one, its business time stands in */
     uint64_t content; /* record_content */
-    uint64_t order;   /* a hash of its order number if it is a counted version 1, else 0 */
+    uint64_t order;   /* a hash of its order number if it is a version 1, else 0 */
     int64_t booked_ms;
     uint64_t terms : 48;
     bool original : 1; /* it is what made its seq seen */
+    bool withheld : 1; /* it is an order that is held, and so has no figures */
     bool fallback : 1; /* it was booked at its arrival */
     uint32_t log_s;
     uint32_t earlier; /* how far back the last entry of the same order number is, once indexed */

@@ -64,7 +64,7 @@ static void take_new(Partition *partition, Ledger *ledger, const Arrival *arriva
     if (arrival->record->type >= TYPE_COUNT) {
         notes_take(partition, ledger, arrival, entry);
     } else if (!arrival->backfill && delay_ms > partition->rules->offline_window_ms) {
-        history_append(&ledger->history, entry);
+        versions_withhold(partition, ledger, arrival, entry);
         waiting_hold(partition, arrival, REASON_TOO_OLD, (Text){0});
     } else {
         versions_count(partition, ledger, arrival, entry);

@@ -32,6 +32,7 @@ typedef struct {
     OrderNumber *number;
     int64_t entry;
     Standing first; /* what stands if no amendment does */
+    bool withheld;
 } Order;
 
 #define EACH_AMENDMENT(each, number)                                                               \
@@ -84,6 +85,7 @@ static Order order_at(Partition *partition, Ledger *ledger, OrderNumber *number,
     if (entry >= 0) {
         const Entry *first = history_at(&ledger->history, entry);
         order.first = (Standing){first->place, first->order, first->booked_ms, 1, first->terms};
+        order.withheld = first->withheld;
     }
     return order;
 }
@@ -109,7 +111,7 @@ static void announce(const Partition *partition, const Ledger *ledger, const Sta
 /* Moves the figures from how the order stood to how it stands. */
 static void rebook(const Order *order, const Standing *before, bool *late) {
     Standing after = standing_of(order);
-    if (after.version != before->version || after.terms != before->terms) {
+    if (!order->withheld && (after.version != before->version || after.terms != before->terms)) {
         Figures *figures =
             partition_figures(order->partition, order->ledger->shop, after.booked_ms, late);
         figures_book(figures, before->terms, -1);
@@ -120,7 +122,7 @@ static void rebook(const Order *order, const Standing *before, bool *late) {
 
 /* Why a waiting amendment must go on waiting, or REASON_COUNT. */
 static Reason obstacle(const Order *order, const Amendment *amendment) {
-    if (order->entry == NO_ORDER) {
+    if (order->entry == NO_ORDER || order->withheld) {
         return REASON_UNKNOWN_ORDER;
     }
     bool rival =
@@ -190,7 +192,7 @@ static void count_amendment(Partition *partition, Ledger *ledger, const Arrival 
 }
 
 /* A new order takes the amendments that follow it from the order before, or from none. */
-static void count_amended_order(const Order *order, const Arrival *arrival, bool late) {
+static Order take_amendments(const Order *order, bool *late) {
     Partition *partition = order->partition;
     Ledger *ledger = order->ledger;
     int64_t loser = NO_ORDER;
@@ -210,13 +212,29 @@ static void count_amended_order(const Order *order, const Arrival *arrival, bool
         ((Amendment *)moving->pdata[i])->order = order->entry;
     }
     if (loser != NO_ORDER) {
-        rebook(&older, &before, &late);
+        rebook(&older, &before, late);
     }
-    rebook(order, &order->first, &late);
-    partition_conclude(partition, arrival, late ? OUTCOME_LATE : OUTCOME_ON_TIME);
+    rebook(order, &order->first, late);
+    return older;
+}
+
+static void release_after_move(const Order *order, const Order *older) {
     release_waiting(order);
-    release_waiting(&older); /* the rival of one of its own may just have moved */
-    number_changed(partition, ledger, order->number);
+    release_waiting(older); /* the rival of one of its own may just have moved */
+    number_changed(order->partition, order->ledger, order->number);
+}
+
+void versions_withhold(Partition *partition, Ledger *ledger, const Arrival *arrival, Entry *entry) {
+    entry->order = arrival->record->version == 1 ? order_hash(arrival->record->order_no) : 0;
+    entry->withheld = true;
+    int64_t appended = history_append(&ledger->history, entry);
+    OrderNumber *number = entry->order ? find_number(ledger, entry->order) : NULL;
+    if (number) {
+        bool late = false;
+        Order order = order_at(partition, ledger, number, appended);
+        Order older = take_amendments(&order, &late);
+        release_after_move(&order, &older);
+    }
 }
 
 void versions_count(Partition *partition, Ledger *ledger, const Arrival *arrival, Entry *entry) {
@@ -234,12 +252,14 @@ void versions_count(Partition *partition, Ledger *ledger, const Arrival *arrival
     announce(partition, ledger,
              &(Standing){entry->place, entry->order, entry->booked_ms, 1, entry->terms});
     OrderNumber *number = entry->order ? find_number(ledger, entry->order) : NULL;
-    if (number) {
-        Order order = order_at(partition, ledger, number, appended);
-        count_amended_order(&order, arrival, late);
-    } else {
+    if (!number) {
         partition_conclude(partition, arrival, late ? OUTCOME_LATE : OUTCOME_ON_TIME);
+        return;
     }
+    Order order = order_at(partition, ledger, number, appended);
+    Order older = take_amendments(&order, &late);
+    partition_conclude(partition, arrival, late ? OUTCOME_LATE : OUTCOME_ON_TIME);
+    release_after_move(&order, &older);
 }
 
 /* An order's amendments go with it, but for those still held. */

@@ -28,6 +28,10 @@ bool versions_are_full(const Ledger *ledger, const Record *record);
 /* Puts a record that has passed the earlier rules into the history, and gives it its outcome. */
 void versions_count(Partition *partition, Ledger *ledger, const Arrival *arrival, Entry *entry);
 
+/* Puts a record that is held as too old into the history. If it is an order, its amendments wait
+ * for it, and are not taken for those of an older order of that number. */
+void versions_withhold(Partition *partition, Ledger *ledger, const Arrival *arrival, Entry *entry);
+
 /* The order with that entry number is about to leave the history. */
 void versions_forget_order(Partition *partition, Ledger *ledger, int64_t entry);
 

@@ -5,6 +5,7 @@
  *   simulation --first 1 --seeds 100000       simulation --planted */
 #include "tests/scenarios/checks.h"
 #include "tests/scenarios/planted.h"
+#include "tests/scenarios/stocking.h"
 #include "tests/scenarios/traffic.h"
 
 #include <stdio.h>
@@ -22,6 +23,7 @@ typedef struct {
     GRand *random;
     Consuming consumers[WORLD_PARTITIONS][RIVALS];
     Correcting correctors[WORLD_PARTITIONS][RIVALS];
+    Deciding deciders[WORLD_PARTITIONS][RIVALS];
     Aggregating aggregators[RIVALS];
     json_t *buckets; /* as last read */
     int copies;
@@ -111,11 +113,23 @@ static void step_aggregator(Run *run, Aggregating *self) {
     }
 }
 
+static void step_decider(Run *run, Deciding *self, int partition) {
+    if (pick(run, 10) == 0) {
+        deciding_drop(self);
+    } else if (run->world->stock[partition]->len > 0) {
+        before_write(run);
+        deciding_step(run->world, self, partition, 1 + pick(run, 2));
+        after_write(run, false);
+    }
+}
+
 static void step(Run *run) {
     int partition = pick(run, run->world->partitions);
     int rival = pick(run, 5) == 0; /* the second is mostly frozen */
-    int choice = pick(run, 100);
-    if (choice < 38) {
+    int choice = pick(run, 112);
+    if (choice >= 100) {
+        step_decider(run, &run->deciders[partition][rival], partition);
+    } else if (choice < 38) {
         step_consumer(run, &run->consumers[partition][rival], partition);
     } else if (choice < 62) {
         step_corrector(run, &run->correctors[partition][rival], partition);
@@ -134,6 +148,10 @@ static void heal(Run *run) {
     for (int i = 0; i < world->partitions; i++) {
         world_consume(world, &run->consumers[i][0], i);
         world_correct(world, &run->correctors[i][0], i);
+    }
+    for (int i = 0; i < world->partitions; i++) {
+        while (!deciding_step(world, &run->deciders[i][0], i, INT64_MAX)) {
+        }
     }
     read_buckets(run, false);
     world_aggregate(world);
@@ -162,9 +180,11 @@ static void simulate(World *world, guint32 seed) {
     heal(&run);
     check_totals(world, traffic_counted(traffic), true);
     check_accounts(world, traffic_records(traffic));
+    check_stock(world, "S1", traffic_stock_moves(traffic));
     for (int i = 0; i < WORLD_PARTITIONS * RIVALS; i++) {
         consuming_drop(&run.consumers[i / RIVALS][i % RIVALS]);
         correcting_drop(&run.correctors[i / RIVALS][i % RIVALS]);
+        deciding_drop(&run.deciders[i / RIVALS][i % RIVALS]);
         aggregating_drop(&run.aggregators[i % RIVALS]);
     }
     json_decref(run.buckets);

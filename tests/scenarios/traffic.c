@@ -10,6 +10,10 @@ typedef enum {
     CONFLICT
 } Trouble;
 
+enum {
+    MOST_ITEMS = 3
+};
+
 typedef struct {
     int64_t at_ms;
     LedgerId id;
@@ -25,6 +29,8 @@ struct Traffic {
     GArray *events;
     GArray *counted;
     int64_t records;
+    int64_t moves;
+    GString *items[MOST_ITEMS + 1]; /* the details of a record with that many */
 };
 
 static int pick(const Traffic *traffic, int below) {
@@ -73,6 +79,28 @@ static void plan_ledger(Traffic *traffic, LedgerId id, bool has_history) {
     }
 }
 
+/* One till loads the store's stock, and two others compete for it. */
+static void plan_stock(Traffic *traffic) {
+    static const char *const TILLS[] = {"K0", "K1", "K2"};
+    for (int quantity = 1; quantity <= MOST_ITEMS; quantity++) {
+        g_autoptr(json_t) details =
+            json_pack("{s[{ss si}]}", "items", "sku", "TEA", "quantity", quantity);
+        traffic->items[quantity] = g_string_new(NULL);
+        pack_document(traffic->items[quantity], details);
+    }
+    traffic->moves = pick(traffic, 5);
+    for (int i = 0; i < traffic->moves; i++) {
+        int64_t at_ms = BEGIN_MS + pick(traffic, i ? 20 : 3) * MINUTE_MS;
+        Event event = {at_ms,
+                       {text_of("S1"), text_of(TILLS[i ? 1 + pick(traffic, 2) : 0])},
+                       {i + 1, at_ms, i ? 100 : 0, i ? TYPE_SALE : TYPE_STOCK, .version = 1,
+                        .details = text_of_buffer(traffic->items[1 + pick(traffic, MOST_ITEMS)])},
+                       .repeats = pick(traffic, 2),
+                       .offset = -1};
+        g_array_append_val(traffic->events, event);
+    }
+}
+
 Traffic *traffic_new(World *world, GRand *random) {
     static const char *const TILLS[][2] = {{"S1", "T1"}, {"S1", "T2"}, {"S1", "T3"}, {"BAR", "T1"}};
     Traffic *traffic = g_new(Traffic, 1);
@@ -85,12 +113,16 @@ Traffic *traffic_new(World *world, GRand *random) {
                         world->pipeline->rules->history_ms > DAY_MS);
         }
     }
+    plan_stock(traffic);
     return traffic;
 }
 
 void traffic_free(Traffic *traffic) {
     g_array_unref(traffic->events);
     g_array_unref(traffic->counted);
+    for (int quantity = 1; quantity <= MOST_ITEMS; quantity++) {
+        buffer_free(traffic->items[quantity]);
+    }
     g_free(traffic);
 }
 
@@ -138,7 +170,7 @@ static bool play(Traffic *traffic, Event *event) {
     }
     if (event->offset < 0) {
         event->offset = upload(traffic, event, &event->record);
-        if (event->trouble != TOO_OLD) {
+        if (event->trouble != TOO_OLD && event->record.type != TYPE_STOCK) {
             count(traffic, event,
                   event->trouble == FAST_CLOCK ? traffic->world->now_ms : event->record.biz_ms);
         }
@@ -183,4 +215,8 @@ const GArray *traffic_counted(const Traffic *traffic) {
 
 int64_t traffic_records(const Traffic *traffic) {
     return traffic->records;
+}
+
+int64_t traffic_stock_moves(const Traffic *traffic) {
+    return traffic->moves;
 }

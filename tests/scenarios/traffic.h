@@ -17,3 +17,4 @@ bool traffic_send(Traffic *traffic);
 
 const GArray *traffic_counted(const Traffic *traffic); /* of Counted */
 int64_t traffic_records(const Traffic *traffic);
+int64_t traffic_stock_moves(const Traffic *traffic); /* all of the store S1 */

@@ -1,6 +1,7 @@
 #include "tests/scenarios/world.h"
 
 #include "common/store/announce.h"
+#include "consumer/moves.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,10 +29,11 @@ World *world_new(void) {
     world_expect(world->server != NULL, &error);
     world->site = site_new("t", "", private_redis_url(world->server));
     world->pipeline = pipeline_new(world->site, NULL);
-    for (int i = 0; i < 2 * WORLD_PARTITIONS; i++) {
+    for (int i = 0; i < 3 * WORLD_PARTITIONS; i++) {
         GArray *log = g_array_new(FALSE, FALSE, sizeof(Logged));
         g_array_set_clear_func(log, logged_clear);
-        (i % 2 ? world->uploads : world->corrections)[i / 2] = log;
+        GArray **topics[] = {world->uploads, world->corrections, world->stock};
+        topics[i % 3][i / 3] = log;
     }
     return world;
 }
@@ -40,6 +42,7 @@ void world_free(World *world) {
     for (int i = 0; i < WORLD_PARTITIONS; i++) {
         g_array_unref(world->uploads[i]);
         g_array_unref(world->corrections[i]);
+        g_array_unref(world->stock[i]);
     }
     pipeline_free(world->pipeline);
     site_free(world->site);
@@ -55,6 +58,7 @@ void world_begin(World *world, Rules *rules, int64_t now_ms) {
     for (int i = 0; i < WORLD_PARTITIONS; i++) {
         g_array_set_size(world->uploads[i], 0);
         g_array_set_size(world->corrections[i], 0);
+        g_array_set_size(world->stock[i], 0);
     }
     g_clear_pointer(&pipeline->rules, rules_free);
     pipeline->rules = rules;
@@ -114,8 +118,7 @@ void world_restore_redis(World *world, int copy) {
     copy_database(world, 1 + copy, 0);
 }
 
-/* Whether a step's state is still good. A lost reply leaves it so. */
-static bool survives(bool done, GError **error) {
+bool world_survives(bool done, GError **error) {
     if (!done && !error_is(*error, ERROR_STALE) && !error_is(*error, ERROR_UNAVAILABLE)) {
         world_expect(false, error);
     }
@@ -143,6 +146,12 @@ void consuming_acknowledge(World *world, Consuming *self) {
                text_of_buffer(unsent->pdata[i]));
     }
     g_ptr_array_set_size(unsent, 0);
+    GPtrArray *moves = moves_unsent(owner_partition(self->owner));
+    for (guint i = 0; i < moves->len; i++) {
+        const MovesMessage *message = moves->pdata[i];
+        append(world, world->stock[message->partition], text_of_buffer(message->bytes));
+    }
+    g_ptr_array_set_size(moves, 0);
     self->ended = true;
 }
 
@@ -151,7 +160,7 @@ bool consuming_commit(World *world, Consuming *self) {
     consuming_acknowledge(world, self);
     bool done = owner_commit(self->owner, false, &error);
     self->ended = !done;
-    if (!survives(done, &error)) {
+    if (!world_survives(done, &error)) {
         consuming_drop(self);
     }
     return done;
@@ -175,7 +184,7 @@ bool correcting_read(World *world, Correcting *self, int partition, int64_t coun
                          text_of_buffer(g_array_index(log, Logged, self->next).value));
     }
     bool done = corrections_read(self->corrections, &self->ready, &error);
-    if (!survives(done, &error)) {
+    if (!world_survives(done, &error)) {
         correcting_drop(self);
     }
     return done;
@@ -185,7 +194,7 @@ bool correcting_write(Correcting *self) {
     g_autoptr(GError) error = NULL;
     bool done = corrections_write(self->corrections, &error);
     self->ready = false;
-    if (!survives(done, &error)) {
+    if (!world_survives(done, &error)) {
         correcting_drop(self);
     }
     return done;
@@ -220,7 +229,7 @@ bool aggregating_write(Aggregating *self) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) refused = g_array_new(FALSE, FALSE, sizeof(PageId));
     bool done = publication_write(self->publication, NULL, 0, refused, &error);
-    survives(done, &error);
+    world_survives(done, &error);
     aggregating_drop(self);
     return done && refused->len == 0;
 }

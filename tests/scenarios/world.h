@@ -25,6 +25,7 @@ typedef struct {
     int64_t now_ms;
     GArray *uploads[WORLD_PARTITIONS]; /* of Logged, by offset */
     GArray *corrections[WORLD_PARTITIONS];
+    GArray *stock[WORLD_PARTITIONS];
 } World;
 
 /* The seed, or the line of the scenario. */
@@ -38,6 +39,9 @@ static inline void world_expect(bool done, GError **error) {
         world_fail("%s", *error ? (*error)->message : "a call failed");
     }
 }
+
+/* Whether a step's state is still good. A lost reply leaves it so. */
+bool world_survives(bool done, GError **error);
 
 World *world_new(void);
 void world_free(World *world);
@@ -64,7 +68,7 @@ typedef struct {
 } Consuming;
 
 void consuming_take(World *world, Consuming *self, int partition, int64_t count);
-void consuming_acknowledge(World *world, Consuming *self); /* the corrections topic's step */
+void consuming_acknowledge(World *world, Consuming *self); /* the writes to Kafka */
 bool consuming_commit(World *world, Consuming *self);
 void consuming_drop(Consuming *self);
 
