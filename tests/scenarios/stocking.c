@@ -36,7 +36,7 @@ void check_stock(World *world, const char *store, int64_t moves) {
         Text rest = text_of_buffer(g_array_index(log, Logged, i).value);
         for (StockMove move; rest.length > 0 && stock_move_take(&rest, &move);) {
             if (move.record.type == TYPE_VOID || /* of orders that had no items */
- !g_hash_table_add(seen,
+                !g_hash_table_add(seen,
                                   g_strdup_printf("%.*s %" PRId64, TEXT_ARGS(move.id.terminal_id),
                                                   move.record.seq))) {
                 continue;
