@@ -15,16 +15,23 @@ void ack_from_ranges(const Ranges *arrived, Ack *ack) {
     ack->last_ack = ack->missing ? g_array_index(ack->holes, Range, 0).first - 1 : ack->max_seq;
 }
 
-bool ack_read(Pipeline *pipeline, const LedgerId *id, Ack *ack, GError **error) {
+static bool read_blocks(Pipeline *pipeline, const LedgerId *id, int most_blocks, Ack *ack,
+                        GError **error) {
     g_autoptr(GString) key = g_string_new(NULL);
     ledger_key_put(key, id, true);
     g_auto(Args) args = {0};
     args_add_int(&args, rules_route(pipeline->rules, id).partition);
     args_add(&args, text_of_buffer(key));
+    args_add_int(&args, most_blocks);
     g_autoptr(Reply) reply =
         redis_script(pipeline->redis, ack_lua, pipeline->site->key_prefix, &args, error);
     if (!reply) {
         return false;
+    }
+    if (reply->type == REDIS_REPLY_NIL) {
+        return fail(error, ERROR_BAD_INPUT,
+                    "this ledger's seqs have too many gaps to list; uploads still count. Number "
+                    "each ledger's records 1, 2, 3...");
     }
     g_auto(Ranges) arrived = {0};
     for (size_t i = 0; i < reply->elements; i++) {
@@ -36,6 +43,14 @@ bool ack_read(Pipeline *pipeline, const LedgerId *id, Ack *ack, GError **error) 
     }
     ack_from_ranges(&arrived, ack);
     return true;
+}
+
+bool ack_read(Pipeline *pipeline, const LedgerId *id, Ack *ack, GError **error) {
+    return read_blocks(pipeline, id, 0, ack, error);
+}
+
+bool ack_read_bounded(Pipeline *pipeline, const LedgerId *id, Ack *ack, GError **error) {
+    return read_blocks(pipeline, id, MAX_ACK_BLOCKS, ack, error);
 }
 
 json_t *ack_document(const Ack *ack) {

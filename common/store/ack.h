@@ -6,7 +6,8 @@
 #include "common/store/pipeline.h"
 
 enum {
-    MAX_HOLES_LISTED = 1000
+    MAX_HOLES_LISTED = 1000,
+    MAX_ACK_BLOCKS = 500, /* a block is split at 128 holes, so that takes 32,000 or more */
 };
 
 typedef struct {
@@ -21,6 +22,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ack, ack_clear)
 
 /* The ids must have been checked. An unknown ledger has all zeros. */
 bool ack_read(Pipeline *pipeline, const LedgerId *id, Ack *ack, GError **error);
+
+/* The same for callers that share their thread and Redis with other tills. A read takes time for
+ * each hole, so a ledger of more than MAX_ACK_BLOCKS is refused as bad input. */
+bool ack_read_bounded(Pipeline *pipeline, const LedgerId *id, Ack *ack, GError **error);
 
 /* From the union of the seqs seen and the seqs filled. */
 void ack_from_ranges(const Ranges *arrived, Ack *ack);

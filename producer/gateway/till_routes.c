@@ -80,10 +80,16 @@ static bool read_ledger_id(const EndpointCall *call, LedgerId *id, GError **erro
 static json_t *get_ack(EndpointCall *call, GError **error) {
     LedgerId id;
     g_auto(Ack) ack = {0};
-    return read_ledger_id(call, &id, error) && call->admit(call, &id, error) &&
-                   ack_read(call->pipeline, &id, &ack, error)
-               ? with_clock(ack_document(&ack), call->rules)
-               : NULL;
+    if (!read_ledger_id(call, &id, error) || !call->admit(call, &id, error)) {
+        return NULL;
+    }
+    if (!ack_read_bounded(call->pipeline, &id, &ack, error)) {
+        if (error_is(*error, ERROR_BAD_INPUT)) {
+            call->refusal = HTTP_UNAVAILABLE; /* on which a till goes on to upload */
+        }
+        return NULL;
+    }
+    return with_clock(ack_document(&ack), call->rules);
 }
 
 const Endpoint TILL_ROUTES[] = {
