@@ -23,6 +23,7 @@ SIZES = {
     "rejected": 100_000,
     "held": 30_000,
     "late": 20_000,
+    "one-payment": 5_000,
     "ledgers": 20_000,
     "stores": 5_000,
 }

@@ -76,6 +76,13 @@ SHAPE(one_order) {
     sale->version = MIN(1 + i, MAX_VERSION);
 }
 
+SHAPE(payment) {
+    sale->type = TYPE_PAYMENT;
+    sale->amount_minor = 100;
+    sale->payment_no = text_of("1");
+    sale->details = text_of("\x81\xa6status\xa4paid");
+}
+
 static void records(Rig *rig, int64_t size) {
     send_all(rig, size, numbered);
     expect(rig, OUTCOME_ON_TIME, size);
@@ -138,6 +145,11 @@ static void versions(Rig *rig, int64_t size) {
     expect(rig, OUTCOME_REJECTED, MAX(size - 1 - MAX_AMENDMENTS, 0));
 }
 
+static void one_payment(Rig *rig, int64_t size) {
+    send_all(rig, size, payment);
+    expect(rig, OUTCOME_ON_TIME, size);
+}
+
 static void ledgers(Rig *rig, int64_t size) {
     for (int64_t till = 0; till < size; till++) {
         rig_upload(rig, 0, till, (Record[]){rig_sale(rig, 1)}, 1);
@@ -177,6 +189,7 @@ const Load *load_find(const char *name) {
         {"amendments", amendments},
         {"reused-number", reused_number},
         {"versions", versions},
+        {"one-payment", one_payment},
         {"ledgers", ledgers},
         {"stores", stores},
         {"late", late},
