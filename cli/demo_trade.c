@@ -64,7 +64,10 @@ bool demo_trade_send(DemoTrade *trade, Sender *sender, int64_t until_ms, GError 
     for (; trade->next && trade->next->upload.arrive_ms <= until_ms;
          trade->next = simulation_next(trade->simulation)) {
         for (size_t i = 0; i < trade->next->count; i++) {
-            if (!sender_add(sender, &trade->next->upload, &trade->next->records[i], error)) {
+            /* No provider confirms payments here, so online ones would all fail to reconcile. */
+            Record record = trade->next->records[i];
+            record.method = record.method == PAY_ONLINE ? PAY_OTHER : record.method;
+            if (!sender_add(sender, &trade->next->upload, &record, error)) {
                 return false;
             }
         }

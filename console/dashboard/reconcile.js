@@ -5,7 +5,7 @@ import * as format from "./format.js";
 
 const WAIT_MS = 300e3;
 const SHOWN_FINDINGS = 100;
-const SHOWN_ITEMS = 3;
+const SHOWN_ITEMS = 2;
 
 let asked = 0; // a reply to an earlier question is dropped
 
@@ -15,7 +15,8 @@ const words = (name) => name.replace(/_minor$/, "").replaceAll("_", " ");
 function describe(value, name = "") {
   if (Array.isArray(value)) {
     const items = value.slice(0, SHOWN_ITEMS).map((item) => describe(item));
-    return `(${items.join("; ")}${value.length > SHOWN_ITEMS ? "; …" : ""})`;
+    const more = value.length - SHOWN_ITEMS;
+    return `(${items.join("; ")}${more > 0 ? `; and ${format.count(more)} more` : ""})`;
   }
   if (typeof value !== "object") return name.endsWith("_minor") ? format.money(value) : String(value);
   return Object.entries(value)

@@ -113,6 +113,11 @@ def test_a_reader_looks_and_an_operator_decides(pipeline, browser):
     wait_equal(lambda: browser.text("#held"), "2 records")
     assert column(browser, "review-rows", 3) == ["20.00", "300.00"]
 
+    browser.click("#run-reconcile")
+    browser.wait_for("#reconciliation", f"{TAG} / T1")
+    assert "dead letters" in browser.text("#reconciliation > :nth-child(2)")
+    assert "amount 300.00" in browser.text("#reconciliation")
+
     browser.click("[data-action=accept]")
     assert browser.text("#decision-title") == f"Accept 20.00 from {TAG} / T1?"
     browser.type("#decision-why", "a restored backup\n")
