@@ -1,16 +1,24 @@
 #include "console/book_reader.h"
 
+#include "common/core/hash.h"
+#include "common/store/commit.h"
 #include "console/replay.h"
+#include "consumer/accounts.h"
 
 /* How far from the period a line may lie and still be kept: a shift can be long, and a provider
  * late. Whatever bears on credit is kept regardless. */
 static const int64_t MARGIN_MS = 35 * DAY_MS;
+/* How far before the period's bounds the reading starts. */
+static const int64_t LEAD_MS = 11 * DAY_MS;
 
 typedef struct {
     const BookQuestion *question;
+    Span bounds;
     Span kept;
-    GHashTable *books; /* a key of both ids to Book */
-    Book *last;        /* neighbours are mostly of one terminal */
+    int64_t read_from_ms; /* NO_TIME if the log is read from its very start */
+    GHashTable *books;    /* a key of both ids to Book */
+    GHashTable *carried;  /* the accounts' records that the log has not shown, by identity_of */
+    Book *last;           /* neighbours are mostly of one terminal */
 } Shelf;
 
 bool book_question_parse(const Rules *rules, const char *day, const char *from, const char *to,
@@ -57,6 +65,14 @@ static bool is_kept(const Shelf *shelf, const Arrival *arrival) {
            record->type == TYPE_PAYMENT;
 }
 
+static uint64_t identity_of(const Arrival *arrival) {
+    const Record *record = arrival->record;
+    uint64_t hash = record->seq ? hash_number((uint64_t)record->seq, (uint64_t)record->version)
+                                : record_content(record);
+    return hash_text(hash_text(hash_text(hash, arrival->id->store_id), arrival->id->terminal_id),
+                     arrival->id->ledger);
+}
+
 static void on_outcome(void *shelf, const Arrival *arrival, Outcome outcome, Reason reason) {
     (void)reason;
     bool counted =
@@ -65,24 +81,40 @@ static void on_outcome(void *shelf, const Arrival *arrival, Outcome outcome, Rea
     if (book) {
         book->has_closed |= arrival->record->type == TYPE_CLOSE;
         if (is_kept(shelf, arrival)) {
+            uint64_t key = identity_of(arrival);
+            g_hash_table_remove(((Shelf *)shelf)->carried, &key);
             book_add(book, arrival, outcome);
         }
     }
 }
 
-static void note_holes(Book *book, const Ledger *ledger, bool log_is_whole) {
+/* Where the reading began late, a ledger's seqs say nothing below its first recent record. */
+static int64_t first_known_seq(const Shelf *shelf, const Book *book, Text ledger) {
+    int64_t first = INT64_MAX;
+    for (guint i = 0; i < book->lines->len; i++) {
+        const Line *line = book->lines->pdata[i];
+        if (line->seq > 0 && line->seq < first && line->booked_ms >= shelf->read_from_ms &&
+            text_is(ledger, line->ledger)) {
+            first = line->seq;
+        }
+    }
+    return first;
+}
+
+static void note_holes(const Shelf *shelf, Book *book, const Ledger *ledger) {
     g_auto(Ranges) known = {0};
     ranges_add_all(&known, &ledger->seen);
     ranges_add_all(&known, &ledger->filled);
+    if (shelf->read_from_ms != NO_TIME) {
+        int64_t first = first_known_seq(shelf, book, ledger->id.ledger);
+        ranges_add(&known, (Range){1, MIN(first, MAX(ranges_last(&known), 1))});
+    }
     GArray *holes = g_array_new(FALSE, FALSE, sizeof(Range));
     ranges_holes(&known, holes, MAX_BOOK_HOLES);
-    if (!log_is_whole && holes->len > 0 && g_array_index(holes, Range, 0).first == 1) {
-        g_array_remove_index(holes, 0); /* those seqs have left the log */
-    }
     g_hash_table_insert(book->holes, text_copy(ledger->id.ledger), holes);
 }
 
-static void note_state(Shelf *shelf, const Partition *partition, bool log_is_whole) {
+static void note_state(Shelf *shelf, const Partition *partition) {
     GHashTableIter each;
     void *value = NULL;
     g_hash_table_iter_init(&each, partition->ledgers);
@@ -90,53 +122,148 @@ static void note_state(Shelf *shelf, const Partition *partition, bool log_is_who
         const Ledger *ledger = value;
         Book *book = ledger->numbered ? book_of(shelf, &ledger->id) : NULL;
         if (book) {
-            note_holes(book, ledger, log_is_whole);
+            note_holes(shelf, book, ledger);
         }
     }
+    /* Just after a late start, retries and amendments of what came before only seem to be held. */
+    int64_t held_from_ms =
+        shelf->read_from_ms == NO_TIME
+            ? NO_TIME
+            : MIN(shelf->read_from_ms + partition->rules->history_ms, shelf->bounds.start_ms);
     g_hash_table_iter_init(&each, partition->held);
     while (g_hash_table_iter_next(&each, NULL, &value)) {
-        Book *book = book_of(shelf, &((Held *)value)->id);
+        const Held *held = value;
+        Book *book = held->arrival.booked_ms >= held_from_ms ? book_of(shelf, &held->id) : NULL;
         if (book) {
             g_ptr_array_add(book->held, value);
         }
     }
+    g_hash_table_iter_init(&each, shelf->carried);
+    while (g_hash_table_iter_next(&each, NULL, &value)) {
+        Book *book = book_of(shelf, &((Held *)value)->id);
+        if (book) {
+            book_add(book, &((Held *)value)->arrival, OUTCOME_ON_TIME);
+        }
+    }
 }
 
-static bool visit_partition(const Pipeline *pipeline, KafkaReader *reader, int number, Shelf *shelf,
-                            BookVisitor *visit, void *context, GError **error) {
-    g_autoptr(Partition) partition = replay_partition_new(pipeline, number, (Wanted){0});
-    partition->observer = (Observer){.outcome = on_outcome, .context = shelf};
-    int64_t first = 0;
-    int64_t end = 0;
-    if (!kafka_reader_bounds(reader, number, &first, &end, error) ||
-        !replay(reader, partition, first, end, NULL, NULL, error)) {
+static bool carry_account(void *carried, Text name, Text stored) {
+    (void)name;
+    g_autoptr(GPtrArray) records = g_ptr_array_new();
+    bool whole = account_records(stored, records);
+    for (guint i = 0; i < records->len; i++) {
+        uint64_t key = identity_of(&((Held *)records->pdata[i])->arrival);
+        g_hash_table_replace(carried, g_memdup2(&key, sizeof key), records->pdata[i]);
+    }
+    return whole;
+}
+
+/* Whether money within the period lacks its order, which may lie further back in the log. */
+static bool lacks_an_order(const Book *book, Span span) {
+    bool lacks = false;
+    for (guint i = 0; i < book->strays->len; i++) {
+        lacks |= span_holds(span, ((const Line *)book->strays->pdata[i])->booked_ms);
+    }
+    for (guint i = 0; i < book->payments->len; i++) {
+        const Payment *payment = book->payments->pdata[i];
+        lacks |= !payment->order && payment->status == PAYMENT_PAID &&
+                 span_holds(span, payment->first_ms);
+    }
+    return lacks;
+}
+
+typedef struct {
+    Pipeline *pipeline;
+    const BookQuestion *question;
+    KafkaReader *reader;
+    BookVisitor *visit;
+    void *context;
+} Reading;
+
+/* The part of a partition to read. */
+typedef struct {
+    int partition;
+    int64_t first; /* that the log has */
+    int64_t from;
+    int64_t end;
+} Stretch;
+
+/* No record reaches the log much before its business time, so one of the period lies after this
+ * start, imported or not. It is never past the consumers, whose accounts stand for the rest. */
+static bool choose_stretch(const Reading *reading, Stretch *stretch, GError **error) {
+    const Period *period = &reading->question->period;
+    if (!kafka_reader_bounds(reading->reader, stretch->partition, &stretch->first, &stretch->end,
+                             error)) {
         return false;
     }
-    note_state(shelf, partition, first == 0);
-    GHashTableIter each;
-    void *value = NULL;
-    g_hash_table_iter_init(&each, shelf->books);
-    while (g_hash_table_iter_next(&each, NULL, &value)) {
-        Book *book = value;
-        const Calendar *calendar = rules_calendar(pipeline->rules, text_of(book->store_id));
+    stretch->from = stretch->first;
+    int64_t from_ms =
+        period_bounds(period).start_ms - LEAD_MS - reading->pipeline->rules->max_clock_skew_ms;
+    if (reading->pipeline->site->embedded || from_ms <= 0) {
+        return true;
+    }
+    Head head;
+    int64_t offset = 0;
+    if (!commit_read_head(reading->pipeline, stretch->partition, &head, error) ||
+        !kafka_reader_offset_at(reading->reader, stretch->partition, from_ms, &offset, error)) {
+        return false;
+    }
+    stretch->from = MAX(stretch->first, MIN(offset < 0 ? stretch->end : offset, head.offset));
+    return true;
+}
+
+/* Sets `*done` unless the stretch must begin earlier. */
+static bool read_stretch(const Reading *reading, const Stretch *stretch, bool *done,
+                         GError **error) {
+    Pipeline *pipeline = reading->pipeline;
+    const Period *period = &reading->question->period;
+    Span bounds = period_bounds(period);
+    g_autoptr(GHashTable) books =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)book_free);
+    g_autoptr(GHashTable) carried = g_hash_table_new_full(word_hash, g_int64_equal, g_free, g_free);
+    Shelf shelf = {reading->question,
+                   bounds,
+                   {bounds.start_ms - MARGIN_MS, bounds.end_ms + MARGIN_MS},
+                   stretch->from > 0 ? MAX(bounds.start_ms - LEAD_MS, MIN_TIME_MS) : NO_TIME,
+                   books,
+                   carried};
+    g_autoptr(Partition) partition =
+        replay_partition_new(pipeline, stretch->partition, (Wanted){0});
+    partition->observer = (Observer){.outcome = on_outcome, .context = &shelf};
+    if ((stretch->from > 0 && !commit_read_table(pipeline, stretch->partition, "accounts",
+                                                 carry_account, carried, error)) ||
+        !replay(reading->reader, partition, stretch->from, stretch->end, NULL, NULL, error)) {
+        return false;
+    }
+    note_state(&shelf, partition);
+    g_autoptr(GList) all = g_hash_table_get_values(books);
+    *done = true;
+    for (const GList *each = all; each; each = each->next) {
+        Book *book = each->data;
         held_sort(book->held);
         book_balance(book);
-        visit(context, book, calendar, period_span(&shelf->question->period, calendar));
+        *done &= stretch->from == stretch->first || !lacks_an_order(book, bounds);
+    }
+    for (const GList *each = all; *done && each; each = each->next) {
+        const Book *book = each->data;
+        const Calendar *calendar = rules_calendar(pipeline->rules, text_of(book->store_id));
+        reading->visit(reading->context, book, calendar, period_span(period, calendar));
     }
     return true;
 }
 
-bool books_visit(const Pipeline *pipeline, const BookQuestion *question, BookVisitor *visit,
+bool books_visit(Pipeline *pipeline, const BookQuestion *question, BookVisitor *visit,
                  void *context, GError **error) {
     g_autoptr(KafkaReader) reader =
         kafka_reader_new(pipeline->site, pipeline->site->uploads_topic, error);
-    Span bounds = period_bounds(&question->period);
+    Reading reading = {pipeline, question, reader, visit, context};
     bool read = reader != NULL;
     for (int number = 0; read && number < pipeline->rules->partitions; number++) {
-        g_autoptr(GHashTable) books =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)book_free);
-        Shelf shelf = {question, {bounds.start_ms - MARGIN_MS, bounds.end_ms + MARGIN_MS}, books};
-        read = visit_partition(pipeline, reader, number, &shelf, visit, context, error);
+        Stretch stretch = {number};
+        read = choose_stretch(&reading, &stretch, error);
+        for (bool done = false; read && !done; stretch.from = stretch.first) {
+            read = read_stretch(&reading, &stretch, &done, error);
+        }
     }
     return read;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/store/pipeline.h"
-#include "console/book.h"
 #include "console/period.h"
+#include "consumer/book.h"
 
 typedef struct {
     Period period;
@@ -18,5 +18,5 @@ bool book_question_parse(const Rules *rules, const char *day, const char *from, 
 /* Hears each balanced book, which lasts only for the call. `span` is the period in its store. */
 typedef void BookVisitor(void *context, const Book *book, const Calendar *calendar, Span span);
 
-bool books_visit(const Pipeline *pipeline, const BookQuestion *question, BookVisitor *visit,
+bool books_visit(Pipeline *pipeline, const BookQuestion *question, BookVisitor *visit,
                  void *context, GError **error);

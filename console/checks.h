@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/core/calendar.h"
-#include "console/book.h"
+#include "consumer/book.h"
 
 /* {"sequence": {"ok": true, ...}, ...}, where `ok` is null for what could not be checked. NULL if
  * the terminal has nothing to show for the span. */

@@ -29,7 +29,7 @@ static void release(void *document) {
     json_decref(document);
 }
 
-json_t *reconcile_document(const Pipeline *pipeline, const BookQuestion *question, GError **error) {
+json_t *reconcile_document(Pipeline *pipeline, const BookQuestion *question, GError **error) {
     g_autoptr(GPtrArray) checked = g_ptr_array_new_with_free_func(release);
     if (!books_visit(pipeline, question, check_book, checked, error)) {
         return NULL;
@@ -86,7 +86,7 @@ static void list_book(void *listing, const Book *book, const Calendar *calendar,
     }
 }
 
-bool orders_visit(const Pipeline *pipeline, const BookQuestion *question, OrderVisitor *visit,
+bool orders_visit(Pipeline *pipeline, const BookQuestion *question, OrderVisitor *visit,
                   void *context, GError **error) {
     return books_visit(pipeline, question, list_book, &(Listing){visit, context}, error);
 }

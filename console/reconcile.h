@@ -4,10 +4,10 @@
 #include "console/book_reader.h"
 
 /* {"ok": false, "terminals": [{"store_id", "terminal_id", "ok", "checks"}]}, in order of id. */
-json_t *reconcile_document(const Pipeline *pipeline, const BookQuestion *question, GError **error);
+json_t *reconcile_document(Pipeline *pipeline, const BookQuestion *question, GError **error);
 
 typedef void OrderVisitor(void *context, const json_t *row);
 
 /* Visits the period's orders, held ones too: terminal by terminal, each in order of seq. */
-bool orders_visit(const Pipeline *pipeline, const BookQuestion *question, OrderVisitor *visit,
+bool orders_visit(Pipeline *pipeline, const BookQuestion *question, OrderVisitor *visit,
                   void *context, GError **error);

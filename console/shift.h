@@ -1,7 +1,7 @@
 /* A till's close, and its comparison with what the server has for the same seqs. */
 #pragma once
 
-#include "console/book.h"
+#include "consumer/book.h"
 
 typedef struct {
     const Line *close;

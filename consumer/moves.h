@@ -4,7 +4,7 @@
 
 #include "consumer/partition.h"
 
-/* Notes a counted record that has details or is a void, if it bears on stock. */
+/* Notes a counted record, if it bears on stock. */
 void moves_note(Partition *partition, const Arrival *arrival);
 
 /* The batch's moves as messages (of MovesMessage), which the stock topic must have before the batch

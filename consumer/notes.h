@@ -1,4 +1,4 @@
-/* The rules for records that are not orders. What they mean together is console/book.h's part. */
+/* The rules for records that are not orders. What they mean together is consumer/book.h's part. */
 #pragma once
 
 #include "consumer/partition.h"

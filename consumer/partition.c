@@ -1,6 +1,7 @@
 #include "consumer/partition.h"
 
 #include "common/core/hash.h"
+#include "consumer/accounts.h"
 #include "consumer/control.h"
 #include "consumer/moves.h"
 #include "consumer/uploads.h"
@@ -44,6 +45,8 @@ Partition *partition_new(int number, const char *key_prefix, Rules *rules, Wante
         .changed_held = g_hash_table_new_full(position_hash, positions_equal, g_free, NULL),
         .changed_stores = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .changed_orders = g_array_new(FALSE, FALSE, sizeof(OrderKey)),
+        .accounts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, buffer_free),
+        .changed_accounts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .moves = g_ptr_array_new_with_free_func(moves_message_free),
         .last_move = {-1},
         .message = g_new(Message, 1),
@@ -66,6 +69,8 @@ void partition_free(Partition *partition) {
     g_hash_table_unref(partition->changed_held);
     g_hash_table_unref(partition->changed_stores);
     g_array_unref(partition->changed_orders);
+    g_hash_table_unref(partition->accounts);
+    g_hash_table_unref(partition->changed_accounts);
     g_ptr_array_unref(partition->moves);
     g_free(partition->message);
     g_free(partition);
@@ -88,6 +93,7 @@ void partition_end_batch(Partition *partition) {
     if (partition->prints.unsaved) {
         g_string_truncate(partition->prints.unsaved, 0);
     }
+    g_hash_table_remove_all(partition->changed_accounts);
     g_ptr_array_set_size(partition->moves, 0);
     partition->records = 0;
     partition->rules_changed = false;
@@ -146,8 +152,11 @@ void partition_conclude(Partition *partition, const Arrival *arrival, Outcome ou
     if (outcome == OUTCOME_LATE) {
         note_late_offset(partition->late_offsets, partition->offset);
     }
-    if ((arrival->record->details.length || arrival->record->type == TYPE_VOID) &&
-        outcome <= OUTCOME_LATE) {
+    const Record *record = arrival->record;
+    bool is_plain = record->type == TYPE_SALE && record->method != PAY_CREDIT &&
+                    record->version == 1 && record->details.length == 0;
+    if (!is_plain && outcome <= OUTCOME_LATE) {
+        accounts_note(partition, arrival);
         moves_note(partition, arrival);
     }
     if (partition->observer.outcome) {
@@ -170,6 +179,9 @@ static bool is_json(Text value) {
 }
 
 static bool apply(Partition *partition, int64_t log_ms, Text value, GError **error) {
+    if (value.length > MAX_MESSAGE_BYTES) { /* Kafka limits only its compressed size */
+        return fail(error, ERROR_BAD_INPUT, "a message may have at most 2 MiB");
+    }
     if (is_json(value)) {
         return uploads_take_json(partition, partition->offset, log_ms, value, error);
     }
@@ -194,6 +206,7 @@ void partition_take(Partition *partition, int64_t offset, int64_t log_ms, Text v
     if (log_ms > partition->marks.log_ms) {
         if (log_ms / sweep_every_ms > partition->marks.log_ms / sweep_every_ms) {
             uploads_sweep(partition);
+            accounts_sweep(partition);
         }
         partition->marks.log_ms = log_ms;
     }

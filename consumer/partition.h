@@ -44,6 +44,7 @@ typedef struct {
     GHashTable *ledgers;   /* a set */
     GHashTable *held;      /* Position to Held, listed rejections included */
     GHashTable *misrouted; /* the contents of the misrouted among them */
+    GHashTable *accounts;  /* name to GString: see accounts.h */
     guint rejections;
     Prints prints;
 
@@ -53,10 +54,11 @@ typedef struct {
     GArray *late_offsets; /* of Range */
     GPtrArray *changed_ledgers;
     GPtrArray *changed_shops;
-    GHashTable *changed_held;   /* a set of Position */
-    GHashTable *changed_stores; /* a set of registered ids */
-    GArray *changed_orders;     /* of OrderKey, with repeats */
-    GPtrArray *moves;           /* for the stock topic: see moves.h */
+    GHashTable *changed_held;     /* a set of Position */
+    GHashTable *changed_stores;   /* a set of registered ids */
+    GArray *changed_orders;       /* of OrderKey, with repeats */
+    GHashTable *changed_accounts; /* a set of names */
+    GPtrArray *moves;             /* for the stock topic: see moves.h */
     bool rules_changed;
 
     int64_t offset; /* of the message in hand */

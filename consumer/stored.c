@@ -121,6 +121,17 @@ static void save_rules(Saving *saving, const Partition *partition) {
     }
 }
 
+static void save_accounts(Commit *commit, const Partition *partition) {
+    GHashTableIter each;
+    void *name = NULL;
+    g_hash_table_iter_init(&each, partition->changed_accounts);
+    while (g_hash_table_iter_next(&each, &name, NULL)) {
+        const GString *account = g_hash_table_lookup(partition->accounts, name);
+        commit_put(commit, "accounts", text_of(name),
+                   account ? text_of_buffer(account) : (Text){0});
+    }
+}
+
 void stored_save(Partition *partition, GArray *chunks, Commit *commit) {
     g_autoptr(GString) field = g_string_new(NULL);
     g_autoptr(GString) value = g_string_new(NULL);
@@ -135,6 +146,7 @@ void stored_save(Partition *partition, GArray *chunks, Commit *commit) {
     }
     save_ledgers(&saving, partition, chunks);
     save_orders(&saving, partition->changed_orders);
+    save_accounts(commit, partition);
 
     GHashTableIter each;
     void *position = NULL;
@@ -258,6 +270,12 @@ static bool load_held(void *context, Text field, Text value) {
     return held != NULL;
 }
 
+static bool load_account(void *context, Text field, Text value) {
+    g_hash_table_insert(((Loading *)context)->partition->accounts, text_copy(field),
+                        g_string_new_len(value.at, (gssize)value.length));
+    return true;
+}
+
 static bool load_prints(void *context, Text field, Text value) {
     (void)field;
     return prints_load(&((Loading *)context)->partition->prints, value);
@@ -283,6 +301,7 @@ Partition *stored_load(Pipeline *pipeline, int number, Wanted wanted, GArray *ch
                   commit_read_list(pipeline, number, "history", load_chunk, &loading, &cause) &&
                   commit_read_table(pipeline, number, "orders", load_orders, &loading, &cause) &&
                   commit_read_table(pipeline, number, "held", load_held, &loading, &cause) &&
+                  commit_read_table(pipeline, number, "accounts", load_account, &loading, &cause) &&
                   commit_read_list(pipeline, number, "prints", load_prints, &loading, &cause);
     /* State that changed under the reads may look damaged, so that is asked first. */
     if (!error_is(cause, ERROR_UNAVAILABLE) && !commit_check_head(pipeline, number, head, error)) {

@@ -6,6 +6,7 @@
 #include "console/vitals.h"
 #include "consumer/consumer.h"
 #include "corrector/corrector.h"
+#include "corrector/stockkeeper.h"
 
 static const Setting AGGREGATOR_SETTINGS[] = {
     {"tick", "TIME", "How often silent partitions are told the time", "5s"},
@@ -75,14 +76,34 @@ static bool aggregator(Invocation *call, GError **error) {
     return state && role_run(&role, aggregator_step, state, error);
 }
 
+typedef struct {
+    Follower *corrections;
+    Follower *stock;
+} Followers;
+
+/* Each takes its turn even if the other fails, so that neither drops out of its group. */
+static bool step_both(void *state, int64_t *rest_ms, GError **error) {
+    const Followers *followers = state;
+    int64_t stock_rest_ms = 0;
+    bool corrected = follower_step(followers->corrections, rest_ms, error);
+    bool decided = follower_step(followers->stock, &stock_rest_ms, corrected ? error : NULL);
+    *rest_ms = MIN(*rest_ms, stock_rest_ms);
+    return corrected && decided;
+}
+
 static bool corrector(Invocation *call, GError **error) {
     g_auto(Role) role = {0};
     bool begun = role_begin(&role, call, error);
     if (!begun || stop_requested()) {
         return begun;
     }
-    g_autoptr(Follower) state = corrector_new(role.pipeline, error);
-    return state && role_follow(&role, state, error);
+    g_autoptr(Follower) corrections = corrector_new(role.pipeline, error);
+    g_autoptr(Follower) stock = corrections ? stockkeeper_new(role.pipeline, error) : NULL;
+    if (!stock) {
+        return false;
+    }
+    follower_measure(corrections, monitor_metrics(role.monitor));
+    return role_run(&role, step_both, &(Followers){corrections, stock}, error);
 }
 
 const Command roles_commands[] = {
@@ -103,7 +124,7 @@ const Command roles_commands[] = {
     {"corrector",
      SECTION_ROLES,
      NULL,
-     "Overwrite the buckets that late sales change",
+     "Overwrite the buckets that late sales change, and decide stock",
      "tillmark corrector --config /etc/tillmark.ini",
      corrector,
      {SITE_SETTINGS, LISTEN_SETTINGS}},

@@ -238,19 +238,21 @@ static int code_index(Text text, const char *const *words) {
 }
 
 static bool read_type(const FieldValues *values, RecordType *type, GError **error) {
-    static const char *const WORDS[] = {"",       "sale", "refund", "credit", "void",
-                                        "1",      "2",    "3",      "sales",  "return",
-                                        "voided", "销售", "退货",   "退款",   NULL};
-    static const RecordType TYPES[] = {
-        TYPE_SALE,   TYPE_SALE, TYPE_REFUND, TYPE_CREDIT, TYPE_VOID, TYPE_SALE,   TYPE_REFUND,
-        TYPE_CREDIT, TYPE_SALE, TYPE_REFUND, TYPE_VOID,   TYPE_SALE, TYPE_REFUND, TYPE_REFUND};
-    int index = code_index(values->of[FIELD_TYPE], WORDS);
-    int note = index < 0 ? code_index(values->of[FIELD_TYPE], RECORD_TYPE_NAMES + TYPE_COUNT) : -1;
-    if (note >= 0) {
-        *type = (RecordType)(TYPE_COUNT + note);
-        return true;
+    static const char *const SYNONYMS[TYPE_COUNT][12] = {
+        [TYPE_SALE] = {"", "1", "sales", "purchase", "charge", "销售", "交易", "消费", "收款"},
+        [TYPE_REFUND] = {"2", "refunds", "refunded", "return", "returns", "returned", "退货",
+                         "退款"},
+        [TYPE_CREDIT] = {"3"},
+        [TYPE_VOID] = {"voided"},
+    };
+    Text word = values->of[FIELD_TYPE];
+    int index = word.length ? code_index(word, RECORD_TYPE_NAMES) : TYPE_SALE;
+    for (int each = 0; index < 0 && each < TYPE_COUNT; each++) {
+        index = code_index(word, SYNONYMS[each]) >= 0 ? each : -1;
     }
-    *type = TYPES[MAX(index, 0)];
+    /* Card readers' exports call a sale a payment. A provider's result says more. */
+    bool is_bare = values->of[FIELD_PAYMENT_NO].length + values->of[FIELD_BOOK_ENTRY].length == 0;
+    *type = index < 0 || (index == TYPE_PAYMENT && is_bare) ? TYPE_SALE : (RecordType)index;
     return index >= 0 ||
            field_fail(values, FIELD_TYPE, "is not sale, refund, credit, void, 1, 2 or 3", error);
 }

@@ -170,7 +170,7 @@ static bool holds_time(const Table *table) {
 
 static bool check_needed(FieldSet present, const Table *table, GError **error) {
     FieldSet priced = FIELD_BIT(FIELD_QUANTITY) | FIELD_BIT(FIELD_UNIT_PRICE);
-    bool has_time = present & FIELD_BIT(FIELD_BIZ_TIME);
+    bool has_time = present & (FIELD_BIT(FIELD_BIZ_TIME) | FIELD_BIT(FIELD_ARRIVE_TIME));
     bool has_amount = (present & (FIELD_BIT(FIELD_AMOUNT_MINOR) | FIELD_BIT(FIELD_AMOUNT))) ||
                       (present & priced) == priced;
     if (has_time && has_amount) {

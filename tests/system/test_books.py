@@ -215,3 +215,23 @@ def test_import_reads_every_kind_and_credit_stays_open_for_months(pipeline):
     [terminal] = pipeline.json("reconcile", day="2026-03-01", expect=3)["terminals"]
     assert terminal["checks"]["credit"]["orders"] == [{"order_no": "A7", "open_minor": 3000}]
     assert terminal["checks"]["cash"]["difference_minor"] == 1
+
+
+def test_credit_stays_open_after_its_sale_has_left_the_log(office, pipeline):
+    credit = {"type": "credit", "pay_method": "credit"}
+    consumer = pipeline.start("consumer")
+    office.send(sale(1, 5500) | credit, sale(2, 900) | credit, sale(3, 100))
+    office.send(sale(1, 1500) | {"seq": 4, "type": "settlement"})
+    office.send(sale(3, 100) | credit | {"seq": 5, "version": 2})
+    wait_until(lambda: sum(pipeline.json("status", expect=(0, 3))["outcomes"].values()) == 5)
+    consumer.stop()
+    for partition, end in enumerate(pipeline.kafka.end_offsets(pipeline.uploads_topic)):
+        pipeline.kafka.delete_records(pipeline.uploads_topic, partition, end)
+    consumer.start()
+    office.send(sale(1, 1000) | {"seq": 6, "type": "settlement"})
+    office.pay("P2", "A2", 900)
+    wait_until(lambda: sum(pipeline.json("status", expect=(0, 3))["outcomes"].values()) == 7)
+    assert office.checks()["credit"]["orders"] == [
+        {"order_no": "A1", "open_minor": 3000},
+        {"order_no": "A3", "open_minor": 100},
+    ]

@@ -1,4 +1,4 @@
-#include "console/book.h"
+#include "consumer/book.h"
 
 /* A provider's clock may be this far behind the till's, or the customer pays just before. */
 static const int64_t PAYMENT_LEAD_MS = 10 * MINUTE_MS;
