@@ -73,7 +73,7 @@ static void reload(Pair *pair) {
 static bool agrees(Pair *pair, GRand *dice) {
     History *history = &pair->history;
     const Entry *asked =
-        &pair->all[g_rand_int_range(dice, MAX(history->first - 20, 0), history->end)];
+        &pair->all[g_rand_int_range(dice, MAX((int)history->first - 20, 0), (int)history->end)];
     const Entry *found = history_original(history, asked->place);
     int64_t number = naive_original(pair, asked->place);
     const Entry *expected = &pair->all[MAX(number, 0)];

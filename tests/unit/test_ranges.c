@@ -10,7 +10,7 @@ enum {
 static void store_block(void *stored, guint number, Text bytes) {
     if (bytes.length > 0) {
         g_hash_table_insert(stored, GUINT_TO_POINTER(number),
-                            g_string_new_len(bytes.at, bytes.length));
+                            g_string_new_len(bytes.at, (gssize)bytes.length));
     } else {
         g_hash_table_remove(stored, GUINT_TO_POINTER(number));
     }
