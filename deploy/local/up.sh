@@ -39,10 +39,16 @@ start_roles() {
     done
 }
 
+# What init says on success is for somebody who starts the roles by hand.
+quiet_init() {
+    local said
+    said=$("$program" init "$@" 2>&1) || fail "$said"
+}
+
 initialise_once() {
     [[ -e $state/initialised ]] && return
     say "creating the pipeline, with the time zone $1"
-    "$program" init --timezone "$1" >&2
+    quiet_init --timezone "$1"
     touch "$state/initialised"
 }
 
@@ -63,8 +69,8 @@ start_demo() (
     export TILLMARK_NAME=tillmark-demo
     if [[ ! -e $state/demo-initialised ]]; then
         say "creating the demo's pipeline"
-        "$program" init --timezone "$1" --partitions 6 --allowed-delay 15s --idle-grace 5s \
-            --keep-log 7d --keep-hours 7d >&2
+        quiet_init --timezone "$1" --partitions 6 --allowed-delay 15s --idle-grace 5s \
+            --keep-log 7d --keep-hours 7d
         overdue_sales | "$program" import - >&2
         touch "$state/demo-initialised"
         past=(--start 1h)
