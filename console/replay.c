@@ -1,65 +1,64 @@
 #include "console/replay.h"
 
 #include "common/io/log.h"
-#include "common/io/process.h"
+#include "console/log_walk.h"
 
 #include <inttypes.h>
 
 enum {
     STRETCH_MESSAGES = 5000,
-    READ_WAIT_MS = 5,
-    SILENCE_LIMIT_MS = 12000
+    STRETCH_RECORDS = 100000
 };
 
-Partition *replay_partition_new(const Pipeline *pipeline, int number, Wanted wanted) {
+typedef struct {
+    Partition *partition;
+    int64_t end;
+    int64_t taken;
+    ChangesVisitor *visit;
+    void *context;
+} Replay;
+
+Rules *replay_copy_rules(const Rules *original) {
     Rules *rules = rules_new();
-    rules_update(rules, pipeline->rules->values, NULL);
-    g_autoptr(json_t) stores = rules_store_entries(pipeline->rules);
+    rules_update(rules, original->values, NULL);
+    g_autoptr(json_t) stores = rules_store_entries(original);
     for (size_t i = 0; i < json_array_size(stores); i++) {
         rules_put_store(rules, json_array_get(stores, i), NULL);
     }
-    return partition_new(number, pipeline->site->key_prefix, rules, wanted);
+    return rules;
 }
 
-static void end_stretch(Partition *partition, ChangesVisitor *visit, void *context) {
-    if (visit) {
-        visit(context, sums_finish(partition->sums, partition->rules, &partition->marks));
+Partition *replay_partition_new(const Pipeline *pipeline, int number, Wanted wanted) {
+    return partition_new(number, pipeline->site->key_prefix, replay_copy_rules(pipeline->rules), wanted);
+}
+
+static void end_stretch(const Replay *replay) {
+    Partition *partition = replay->partition;
+    if (replay->visit) {
+        replay->visit(replay->context, sums_finish(partition->sums, partition->rules, &partition->marks));
     }
     partition_end_batch(partition);
 }
 
-static bool read_log(KafkaReader *reader, Partition *partition, int64_t next, int64_t end,
-                     ChangesVisitor *visit, void *context, GError **error) {
-    int64_t silent_since_ms = 0;
-    for (int64_t taken = 1; next < end;) {
-        KafkaMessage message;
-        KafkaRead read = kafka_read(reader, partition->number, silent_since_ms ? READ_WAIT_MS : 0,
-                                    &message, error);
-        if (read == KAFKA_NOTHING_YET) {
-            if (silent_since_ms) {
-                kafka_reader_nudge(reader, partition->number);
-            }
-            silent_since_ms = silent_since_ms ? silent_since_ms : clock_elapsed_ms();
-            if (clock_elapsed_ms() - silent_since_ms > SILENCE_LIMIT_MS) {
-                return kafka_reader_check(reader, error) &&
-                       fail(error, ERROR_UNAVAILABLE, "Kafka has stopped sending partition %d",
-                            partition->number);
-            }
-            continue;
-        }
-        if (read != KAFKA_MESSAGE || message.offset >= end) {
-            return read != KAFKA_FAILED;
-        }
-        silent_since_ms = 0;
-        partition_take(partition, message.offset, message.log_ms, message.value);
-        next = message.offset + 1;
-        if (taken++ % STRETCH_MESSAGES == 0 || partition->records > 100000) {
-            end_stretch(partition, visit, context);
-            log_progress("Reading partition %d of the log: %" PRId64 " messages to go",
-                         partition->number, end - next);
-        }
+static WalkStep take(void *context, const KafkaMessage *message, GError **error) {
+    (void)error;
+    Replay *replay = context;
+    Partition *partition = replay->partition;
+    partition_take(partition, message->offset, message->log_ms, message->value);
+    if (++replay->taken % STRETCH_MESSAGES == 0 || partition->records > STRETCH_RECORDS) {
+        end_stretch(replay);
+        log_progress("Reading partition %d of the log: %" PRId64 " messages to go",
+                     partition->number, replay->end - message->offset - 1);
     }
-    return true;
+    return WALK_ON;
+}
+
+bool replay_on(KafkaReader *reader, Partition *partition, int64_t next, int64_t end,
+            ChangesVisitor *visit, void *context, GError **error) {
+    Replay state = {partition, end, 0, visit, context};
+    bool done = log_walk(reader, partition->number, next, end, take, &state, error);
+    end_stretch(&state);
+    return done;
 }
 
 bool replay(KafkaReader *reader, Partition *partition, int64_t first, int64_t end,
@@ -68,8 +67,7 @@ bool replay(KafkaReader *reader, Partition *partition, int64_t first, int64_t en
         return true;
     }
     kafka_reader_start(reader, partition->number, first);
-    bool done = read_log(reader, partition, first, end, visit, context, error);
+    bool done = replay_on(reader, partition, first, end, visit, context, error);
     kafka_reader_stop(reader, partition->number);
-    end_stretch(partition, visit, context);
     return done;
 }

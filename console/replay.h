@@ -5,6 +5,8 @@
 #include "common/store/pipeline.h"
 #include "consumer/partition.h"
 
+Rules *replay_copy_rules(const Rules *original);
+
 /* Empty, with the pipeline's rules to begin with. */
 Partition *replay_partition_new(const Pipeline *pipeline, int number, Wanted wanted);
 
@@ -13,4 +15,7 @@ typedef void ChangesVisitor(void *context, const GPtrArray *changes);
 
 /* Applies the messages from offset `first` up to, not including, `end`. `visit` may be NULL. */
 bool replay(KafkaReader *reader, Partition *partition, int64_t first, int64_t end,
+            ChangesVisitor *visit, void *context, GError **error);
+/* The same, with a reader that stands at `next` and is left running. */
+bool replay_on(KafkaReader *reader, Partition *partition, int64_t next, int64_t end,
             ChangesVisitor *visit, void *context, GError **error);

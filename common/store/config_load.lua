@@ -1,9 +1,12 @@
 -- Returns the stored settings, and the registry too unless the caller has that generation.
 -- After a restore, partition 0 may have read newer ones from the log, so its copy comes along.
+-- While a rebuild is under way, it returns 0 unless the third argument is a rebuild's token.
 local private, known = ARGV[1] .. ':private:', ARGV[2]
 local config = redis.call('HMGET', private .. 'config', 'format', 'generation', 'announced', 'rules')
 local logged = redis.call('HMGET', private .. 'p0:state', 'generation', 'rules')
-if not config[1] then
+if ARGV[3] == '' and redis.call('EXISTS', private .. 'rebuilding') == 1 then
+    return 0
+elseif not config[1] then
     return {}
 end
 

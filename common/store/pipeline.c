@@ -52,9 +52,16 @@ bool pipeline_load(Pipeline *pipeline, GError **error) {
     const char *prefix = pipeline->site->key_prefix;
     g_auto(Args) args = {0};
     args_add_int(&args, pipeline->rules ? pipeline->generation : -1);
+    args_add_string(&args, pipeline->rebuilder);
     g_autoptr(Reply) reply = redis_script(pipeline->redis, config_load_lua, prefix, &args, error);
     if (!reply) {
         return false;
+    }
+    if (reply->type != REDIS_REPLY_ARRAY) {
+        return fail(error, ERROR_UNAVAILABLE,
+                    "the pipeline \"%s\" in Redis at %s is being rebuilt; if that was interrupted, "
+                    "run `tillmark rebuild` again",
+                    prefix, redis_address(pipeline->redis));
     }
     if (reply->elements == 0) {
         return fail(error, pipeline->rules ? ERROR_UNAVAILABLE : ERROR_BAD_SETTINGS,
@@ -89,7 +96,8 @@ Pipeline *pipeline_open(const Site *site, GError **error) {
 
 bool pipeline_exists(Pipeline *pipeline, bool *exists, GError **error) {
     g_autofree char *key = pipeline_key(pipeline, "config");
-    g_autoptr(Reply) reply = redis_command(pipeline->redis, error, "EXISTS", key, NULL);
+    g_autofree char *lock = pipeline_key(pipeline, "rebuilding");
+    g_autoptr(Reply) reply = redis_command(pipeline->redis, error, "EXISTS", key, lock, NULL);
     *exists = reply && reply->integer > 0;
     return reply != NULL;
 }

@@ -14,6 +14,7 @@ typedef struct {
     Rules *rules;         /* NULL until loaded */
     int64_t generation;   /* rises with each change of the rules or the registry */
     int64_t announced_ms; /* when they were last written to every partition; 0 if that is due */
+    const char *rebuilder; /* the token of the rebuild that this is, or NULL */
 } Pipeline;
 
 /* Makes no connection yet. The site must outlive it. */
@@ -23,12 +24,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pipeline, pipeline_free)
 
 /* Reads the rules; cheap if they have not changed. If they have, it replaces `rules`. It refuses,
  * as bad settings, a pipeline that was never initialised and state of a newer format. State that
- * was there and has gone is only unavailable: it may be restored. */
+ * was there and has gone is only unavailable: it may be restored. So is state that somebody
+ * else is rebuilding. */
 bool pipeline_load(Pipeline *pipeline, GError **error);
 /* pipeline_new, then pipeline_load. */
 Pipeline *pipeline_open(const Site *site, GError **error);
 
-/* Whether `init` has run. */
+/* Whether `init` has run, or `rebuild` has begun. */
 bool pipeline_exists(Pipeline *pipeline, bool *exists, GError **error);
 
 /* Refuses a Redis that may evict keys. */

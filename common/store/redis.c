@@ -1,51 +1,39 @@
 #include "common/store/redis.h"
 
+#include "common/store/redis_url.h"
+
 #include <errno.h>
 #include <stdarg.h>
 
 enum {
-    CONNECT_WAIT_S = 3,
-    REPLY_WAIT_S = 10
+    CONNECT_WAIT_MS = 3000,
+    REPLY_WAIT_MS = 10000,
+    SENTINELS_WAIT_MS = 3000, /* shared among them all */
+    SCAN_STEP = 5000,
 };
 
 struct Redis {
-    GUri *uri;
-    char *address;
+    RedisUrl url;
+    int sentinel;          /* the one to ask first */
     redisContext *context; /* NULL while there is no connection */
     GHashTable *digests;   /* a script's source, by address, to its SHA-1 */
 };
 
 Redis *redis_new(const char *url, GError **error) {
-    g_autofree char *whole = g_strconcat(strstr(url, "://") ? "" : "redis://", url, NULL);
-    g_autoptr(GUri) uri = g_uri_parse(whole, G_URI_FLAGS_HAS_PASSWORD, NULL);
-    const char *scheme = uri ? g_uri_get_scheme(uri) : "";
-    if (g_str_equal(scheme, "rediss")) {
-        (void)fail(error, ERROR_BAD_SETTINGS,
-                   "redis: rediss:// is not supported; reach Redis through a local TLS tunnel");
-        return NULL;
-    }
-    if (!g_str_equal(scheme, "redis") && !g_str_equal(scheme, "unix")) {
-        (void)fail(error, ERROR_BAD_SETTINGS,
-                   "redis must be redis://[USER:PASSWORD@]HOST:PORT[/DB] or unix:///PATH");
-        return NULL;
-    }
-    Redis *redis = g_new0(Redis, 1);
-    redis->address = g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO);
-    redis->uri = g_steal_pointer(&uri);
+    g_autoptr(Redis) redis = g_new0(Redis, 1);
     redis->digests = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    return redis;
+    return redis_url_parse(url, &redis->url, error) ? g_steal_pointer(&redis) : NULL;
 }
 
 void redis_free(Redis *redis) {
     g_clear_pointer(&redis->context, redisFree);
-    g_uri_unref(redis->uri);
-    g_free(redis->address);
+    redis_url_clear(&redis->url);
     g_hash_table_unref(redis->digests);
     g_free(redis);
 }
 
 const char *redis_address(const Redis *redis) {
-    return redis->address;
+    return redis->url.address;
 }
 
 void args_add(Args *args, Text text) {
@@ -88,7 +76,7 @@ void args_clear(Args *args) {
 }
 
 static bool fail_connection(Redis *redis, const char *reason, GError **error) {
-    (void)fail(error, ERROR_UNAVAILABLE, "Redis at %s is unavailable: %s", redis->address, reason);
+    (void)fail(error, ERROR_UNAVAILABLE, "Redis at %s is unavailable: %s", redis->url.address, reason);
     g_clear_pointer(&redis->context, redisFree);
     return false;
 }
@@ -107,7 +95,7 @@ static bool fail_reply(Redis *redis, const char *reply, GError **error) {
     for (size_t i = 0; i < G_N_ELEMENTS(REFUSED); i++) {
         kind = strstr(reply, REFUSED[i]) ? ERROR_BAD_SETTINGS : kind;
     }
-    return fail(error, (int)kind, "Redis at %s answered: %s", redis->address, reply);
+    return fail(error, (int)kind, "Redis at %s answered: %s", redis->url.address, reply);
 }
 
 static Reply *exchange(Redis *redis, const Args *head, const Args *tail, GError **error) {
@@ -151,23 +139,86 @@ static bool greet(Redis *redis, const char *verb, const char *middle, const char
     return reply != NULL;
 }
 
+static struct timeval wait_of(int wait_ms) {
+    return (struct timeval){wait_ms / 1000, wait_ms % 1000 * 1000L};
+}
+
+static bool dial(Redis *redis, const RedisHost *to, int wait_ms, GError **error) {
+    struct timeval wait = wait_of(wait_ms);
+    redis->context = to->port ? redisConnectWithTimeout(to->host, to->port, wait)
+                              : redisConnectUnixWithTimeout(to->host, wait);
+    if (redis->context->err) {
+        return fail_connection(redis, redis->context->errstr, error);
+    }
+    redisSetTimeout(redis->context, wait);
+    return true;
+}
+
+static Reply *say(Redis *redis, const char *const *words, GError **error) {
+    g_auto(Args) args = {0};
+    for (; *words; words++) {
+        args_add_string(&args, *words);
+    }
+    Reply *reply = exchange(redis, &args, NULL, error);
+    if (!reply) {
+        g_clear_pointer(&redis->context, redisFree);
+    }
+    return reply;
+}
+
+static bool log_in(Redis *redis, GError **error) {
+    const RedisUrl *url = &redis->url;
+    return greet(redis, "AUTH", url->user, url->password, error) &&
+           greet(redis, "SELECT", NULL, url->database, error);
+}
+
+/* A Sentinel may not have heard of a failover yet, so the server that it names is asked too. */
+static bool dial_through(Redis *redis, const RedisHost *sentinel, GError **error) {
+    const RedisUrl *url = &redis->url;
+    int wait_ms = SENTINELS_WAIT_MS / url->host_count;
+    if (!dial(redis, sentinel, wait_ms, error) ||
+        !greet(redis, "AUTH", NULL, url->sentinel_password, error)) {
+        return false;
+    }
+    g_autoptr(Reply) named = say(
+        redis, (const char *[]){"SENTINEL", "get-master-addr-by-name", url->service, NULL}, error);
+    g_clear_pointer(&redis->context, redisFree);
+    int64_t port = 0;
+    if (!named || named->elements != 2 || !text_to_int(reply_text(named->element[1]), &port)) {
+        return named && fail_connection(redis, "the Sentinels know no primary of that name", error);
+    }
+    if (!dial(redis, &(RedisHost){named->element[0]->str, (int)port}, wait_ms, error) ||
+        !log_in(redis, error)) {
+        return false;
+    }
+    g_autoptr(Reply) role = say(redis, (const char *[]){"ROLE", NULL}, error);
+    return role && ((role->elements > 0 && text_is(reply_text(role->element[0]), "master")) ||
+                    fail_connection(redis, "the server that the Sentinels name is a replica", error));
+}
+
+static bool dial_primary(Redis *redis, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    for (int tried = 0; tried < redis->url.host_count; tried++) {
+        g_clear_error(&cause);
+        if (dial_through(redis, &redis->url.hosts[redis->sentinel], &cause)) {
+            return true;
+        }
+        redis->sentinel = (redis->sentinel + 1) % redis->url.host_count;
+    }
+    return fail_with(error, &cause);
+}
+
 static bool connect_once(Redis *redis, GError **error) {
     if (redis->context) {
         return true;
     }
-    GUri *uri = redis->uri;
-    struct timeval wait = {.tv_sec = CONNECT_WAIT_S};
-    bool by_socket = g_str_equal(g_uri_get_scheme(uri), "unix");
-    const char *path = g_uri_get_path(uri);
-    int port = g_uri_get_port(uri) < 0 ? 6379 : g_uri_get_port(uri);
-    redis->context = by_socket ? redisConnectUnixWithTimeout(path, wait)
-                               : redisConnectWithTimeout(g_uri_get_host(uri), port, wait);
-    if (redis->context->err) {
-        return fail_connection(redis, redis->context->errstr, error);
+    bool connected = redis->url.service
+                         ? dial_primary(redis, error)
+                         : dial(redis, redis->url.hosts, CONNECT_WAIT_MS, error) && log_in(redis, error);
+    if (connected) {
+        redisSetTimeout(redis->context, wait_of(REPLY_WAIT_MS));
     }
-    redisSetTimeout(redis->context, (struct timeval){.tv_sec = REPLY_WAIT_S});
-    return greet(redis, "AUTH", g_uri_get_user(uri), g_uri_get_password(uri), error) &&
-           greet(redis, "SELECT", NULL, by_socket ? NULL : path + (*path == '/'), error);
+    return connected;
 }
 
 Reply *redis_call(Redis *redis, const Args *command, GError **error) {
@@ -211,4 +262,22 @@ Reply *redis_script(Redis *redis, const char *source, const char *prefix, const 
         fail_with(error, &cause);
     }
     return reply;
+}
+
+bool redis_scan(Redis *redis, const char *pattern, KeyVisitor *visit, void *context,
+                GError **error) {
+    char cursor[MONEY_TEXT_SIZE] = "0";
+    char step[MONEY_TEXT_SIZE];
+    do {
+        g_autoptr(Reply) reply = redis_command(redis, error, "SCAN", cursor, "MATCH", pattern,
+                                               "COUNT", money_format(SCAN_STEP, 0, step).at, NULL);
+        if (!reply) {
+            return false;
+        }
+        for (size_t i = 0; i < reply->element[1]->elements; i++) {
+            visit(context, reply_text(reply->element[1]->element[i]));
+        }
+        g_strlcpy(cursor, reply->element[0]->str, sizeof cursor);
+    } while (!g_str_equal(cursor, "0"));
+    return true;
 }

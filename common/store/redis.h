@@ -1,5 +1,5 @@
-/* One connection to Redis, made on first use and again after a failure. Not for sharing between
- * threads. Only common/store speaks through it. */
+/* One connection to Redis, made on first use and again after a failure; with Sentinels, to
+ * whichever server is the primary then. Not for sharing between threads. Only common/store speaks through it. */
 #pragma once
 
 #include "common/core/error.h"
@@ -38,6 +38,11 @@ Reply *redis_command(Redis *redis, GError **error, ...) G_GNUC_NULL_TERMINATED;
 /* Runs an embedded script, whose first argument is `prefix`. */
 Reply *redis_script(Redis *redis, const char *source, const char *prefix, const Args *args,
                     GError **error);
+
+/* Visits each key that matches, some of them twice. */
+typedef void KeyVisitor(void *context, Text key);
+bool redis_scan(Redis *redis, const char *pattern, KeyVisitor *visit, void *context,
+                GError **error);
 
 static inline Text reply_text(const Reply *reply) {
     return reply->type == REDIS_REPLY_STRING ? (Text){reply->str, reply->len} : (Text){0};

@@ -1,0 +1,69 @@
+/* `rebuild`: an empty Redis, filled from the log. */
+#include "console/rebuild.h"
+
+#include "cli/command.h"
+#include "common/core/fields.h"
+#include "producer/import/stores_file.h"
+
+static void print_result(const Invocation *call, const Rebuilt *result) {
+    char date[TIME_TEXT_SIZE];
+    const char *from = result->whole ? NULL : date_format(result->first_date, date);
+    const char *prefix = call->site->key_prefix;
+    if (call->format == FORMAT_TABLE) {
+        g_autofree char *outcomes = tally_sentence(&result->tally);
+        printf("Rebuilt \"%s\": %s.\n", prefix, outcomes);
+        if (from) {
+            printf("Totals are complete from %s. The log has dropped its beginning, so earlier days "
+                   "are not published.\n",
+                   from);
+        } else {
+            printf("Totals are complete from the first day: the log is whole.\n");
+        }
+        return;
+    }
+    g_autoptr(json_t) row = tally_document(&result->tally);
+    json_object_update_new(row, json_pack("{ss sb ss?}", "key_prefix", prefix, "whole_log",
+                                          result->whole, "complete_from", from));
+    if (call->format == FORMAT_JSON) {
+        report_print_json(row);
+        return;
+    }
+    static const Column COLUMNS[] = {{"key_prefix"}, {"complete_from"}, {0}};
+    g_autoptr(Report) report = report_new(call->format, "rebuilt", COLUMNS, 0);
+    report_add(report, row);
+    report_finish(report, NULL);
+}
+
+static bool run_rebuild(Invocation *call, GError **error) {
+    FieldMap map;
+    if (!field_map_parse(&map, "--column", settings_list(call->settings, "column"), error)) {
+        return false;
+    }
+    const char *path = settings_text(call->settings, "stores");
+    g_autoptr(json_t) stores = path ? stores_file_read(path, error) : json_array();
+    g_autoptr(json_t) values = settings_rule_values(call->settings);
+    g_autoptr(Pipeline) pipeline = stores ? pipeline_new(call->site, error) : NULL;
+    Rebuilt result;
+    if (!pipeline || !rebuild(pipeline, values, stores, &result, error)) {
+        return false;
+    }
+    print_result(call, &result);
+    if (result.new_prefix) {
+        log_info("Next, start the roles with --key-prefix %s. Stop any others of the name \"%s\" "
+                 "first: they would share its partitions.",
+                 call->site->key_prefix, call->site->name);
+    }
+    return true;
+}
+
+const Command rebuild_commands[] = {
+    {"rebuild",
+     SECTION_REPAIR,
+     NULL,
+     "Fill an empty Redis, or a new key prefix, from the log",
+     "tillmark rebuild\n"
+     "tillmark rebuild --key-prefix tillmark2 --day-start 04:00",
+     run_rebuild,
+     {RULE_SETTINGS, FIELD_SETTINGS, FORMAT_SETTINGS, SITE_SETTINGS}},
+    {0},
+};

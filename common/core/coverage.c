@@ -1,0 +1,31 @@
+#include "common/core/coverage.h"
+
+int64_t coverage_earliest_end(const Rules *rules, int64_t date) {
+    return rules_chain_day(rules, date + 1).start_ms;
+}
+
+Coverage coverage_after(const Rules *rules, int64_t lost_ms, int64_t echo_ms) {
+    if (lost_ms == NO_TIME) {
+        return (Coverage){NO_TIME, NO_TIME / DAY_MS, {NO_TIME, NO_TIME, NO_TIME}};
+    }
+    /* No record is booked more than max_clock_skew after its log time. */
+    int64_t doubt_ms = MIN(lost_ms + rules->max_clock_skew_ms + echo_ms, MAX_TIME_MS - 9 * DAY_MS);
+    int64_t last_date = floor_div(doubt_ms, DAY_MS) + 2;
+    while (rules_chain_day(rules, last_date).start_ms > doubt_ms) {
+        last_date--;
+    }
+    Coverage coverage = {doubt_ms + 1,
+                         last_date + 1,
+                         {doubt_ms + MINUTE_MS, doubt_ms + HOUR_MS,
+                          rules_chain_day(rules, last_date).end_ms}};
+    /* With stores a whole day apart, hiding the last of one date hides the first of the next. */
+    while (coverage_earliest_end(rules, coverage.first_date) <= coverage.gone_ms[GRAIN_DAY]) {
+        coverage.first_date++;
+    }
+    return coverage;
+}
+
+bool coverage_holds(const Coverage *coverage, PageId page) {
+    return page.start_ms >=
+           (page.grain == GRAIN_DAY ? coverage->first_date * DAY_MS : coverage->from_ms);
+}

@@ -1,0 +1,28 @@
+/* The `redis` setting, taken apart. */
+#pragma once
+
+#include "common/core/error.h"
+
+enum {
+    MAX_SENTINELS = 7
+};
+
+typedef struct {
+    char *host; /* or the path of a socket */
+    int port;   /* 0 for a socket */
+} RedisHost;
+
+typedef struct {
+    RedisHost hosts[MAX_SENTINELS]; /* the server, or the Sentinels that know it */
+    int host_count;
+    char *service; /* the primary's name among Sentinels; NULL without them */
+    char *sentinel_password;
+    char *user;
+    char *password;
+    char *database;
+    char *address; /* for messages: without the passwords */
+} RedisUrl;
+
+/* Clear `url` after a failure too. */
+bool redis_url_parse(const char *text, RedisUrl *url, GError **error);
+void redis_url_clear(RedisUrl *url);

@@ -1,0 +1,147 @@
+#include "console/log_survey.h"
+
+#include "common/core/wire.h"
+#include "common/io/log.h"
+#include "common/io/process.h"
+#include "console/log_walk.h"
+#include "console/replay.h"
+
+static WalkStep note_time(void *log_ms, const KafkaMessage *message, GError **error) {
+    (void)error;
+    *(int64_t *)log_ms = message->log_ms;
+    return WALK_DONE;
+}
+
+bool log_reach(KafkaReader *reader, int partitions, LogReach *reach, GError **error) {
+    reach->partitions = partitions;
+    reach->lost_ms = NO_TIME;
+    for (int i = 0; i < partitions; i++) {
+        if (!kafka_reader_bounds(reader, i, &reach->first[i], &reach->end[i], error)) {
+            return false;
+        }
+        if (reach->first[i] > 0) {
+            int64_t log_ms = clock_now_ms(); /* if nothing is left */
+            if (!log_walk_once(reader, i, reach->first[i], reach->end[i], note_time, &log_ms, error)) {
+                return false;
+            }
+            reach->lost_ms = MAX(reach->lost_ms, log_ms);
+        }
+    }
+    return true;
+}
+
+/* One pipeline's settings, as they stand so far. */
+typedef struct {
+    Rules *rules;
+    int64_t generation;
+} Lineage;
+
+typedef struct {
+    const char *key_prefix;
+    bool want_latest;
+    LoggedSettings *logged;
+    GHashTable *lineages; /* by key prefix */
+    const Lineage *newest;
+    int64_t earliest_generation; /* of our own */
+    Message message;
+} Search;
+
+static void lineage_free(void *lineage) {
+    rules_free(((Lineage *)lineage)->rules);
+    g_free(lineage);
+}
+
+/* Stores are never removed, so later settings are laid over earlier ones. */
+static void lay_over(Rules *rules, const json_t *body) {
+    const json_t *stores = json_object_get(body, "stores");
+    rules_update(rules, json_object_get(body, "values"), NULL);
+    for (size_t i = 0; i < json_array_size(stores); i++) {
+        rules_put_store(rules, json_array_get(stores, i), NULL);
+    }
+}
+
+static void take_settings(Search *search, const char *prefix, const json_t *body) {
+    LoggedSettings *logged = search->logged;
+    int64_t generation = document_int(body, "generation", 0);
+    if (!logged->earliest_values) {
+        logged->earliest_values = json_copy(json_object_get(body, "values"));
+    }
+    if (g_str_equal(prefix, search->key_prefix)) {
+        if (!logged->earliest_own) {
+            logged->earliest_own = rules_new();
+            search->earliest_generation = generation;
+        }
+        if (generation == search->earliest_generation) {
+            lay_over(logged->earliest_own, body);
+        }
+    }
+    Lineage *lineage = g_hash_table_lookup(search->lineages, prefix);
+    if (!lineage) {
+        lineage = g_memdup2(&(Lineage){rules_new()}, sizeof(Lineage));
+        g_hash_table_insert(search->lineages, g_strdup(prefix), lineage);
+    }
+    if (generation >= lineage->generation) {
+        lineage->generation = generation;
+        lay_over(lineage->rules, body);
+    }
+    if (!search->newest || lineage->generation > search->newest->generation) {
+        search->newest = lineage;
+    }
+}
+
+static WalkStep look_at(void *context, const KafkaMessage *found, GError **error) {
+    (void)error;
+    Search *search = context;
+    Message *message = &search->message;
+    if (!wire_read(found->value, message, NULL) || message->kind != MESSAGE_SETTINGS) {
+        return search->logged->earliest_own && !search->want_latest ? WALK_DONE : WALK_ON;
+    }
+    g_autoptr(json_t) body = unpack_document(message->body, NULL);
+    const char *prefix = document_text(body, "key_prefix").at;
+    if (prefix && json_is_object(json_object_get(body, "values"))) {
+        take_settings(search, prefix, body);
+    }
+    return WALK_ON;
+}
+
+/* Every partition is sent all the settings, so one that has lost nothing is enough. */
+bool logged_settings_read(KafkaReader *reader, const LogReach *reach, const char *key_prefix,
+                          bool want_latest, LoggedSettings *logged, GError **error) {
+    g_autoptr(GHashTable) lineages =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, lineage_free);
+    g_autofree Search *search = g_new(Search, 1);
+    *search = (Search){key_prefix, want_latest, logged, lineages};
+    int whole = 0;
+    while (whole < reach->partitions && reach->first[whole] > 0) {
+        whole++;
+    }
+    for (int tried = 0; tried < reach->partitions && !search->newest; tried++) {
+        int i = (whole + tried) % reach->partitions;
+        log_progress("Looking for the settings in partition %d of the log", i);
+        if (!log_walk_once(reader, i, reach->first[i], reach->end[i], look_at, search, error)) {
+            return false;
+        }
+    }
+    const Lineage *own = g_hash_table_lookup(lineages, key_prefix);
+    if (want_latest && search->newest) {
+        logged->latest = replay_copy_rules((own ? own : search->newest)->rules);
+    }
+    return true;
+}
+
+void logged_settings_clear(LoggedSettings *logged) {
+    g_clear_pointer(&logged->earliest_values, json_decref);
+    g_clear_pointer(&logged->earliest_own, rules_free);
+    g_clear_pointer(&logged->latest, rules_free);
+}
+
+Rules *logged_settings_seed(const LoggedSettings *logged, const Rules *current) {
+    Rules *seed = replay_copy_rules(logged->earliest_own ? logged->earliest_own : current);
+    if (logged->earliest_values) {
+        g_autoptr(json_t) values = json_copy(logged->earliest_values);
+        json_object_del(values, "timezone");
+        json_object_del(values, "day_start");
+        rules_update(seed, values, NULL);
+    }
+    return seed;
+}

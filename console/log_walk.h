@@ -1,0 +1,21 @@
+/* Reads a stretch of one partition, for a command that must end. */
+#pragma once
+
+#include "common/io/kafka_reader.h"
+
+typedef enum {
+    WALK_ON,
+    WALK_DONE,
+    WALK_FAILED
+} WalkStep;
+
+typedef WalkStep MessageVisitor(void *context, const KafkaMessage *message, GError **error);
+
+/* Visits the messages from offset `next`, where the reader must stand, up to but not including
+ * `end`. Unless the visitor ends it sooner, the reader is left at `end`. */
+bool log_walk(KafkaReader *reader, int partition, int64_t next, int64_t end, MessageVisitor *visit,
+              void *context, GError **error);
+
+/* The same, but it starts and stops the reader. */
+bool log_walk_once(KafkaReader *reader, int partition, int64_t first, int64_t end,
+                   MessageVisitor *visit, void *context, GError **error);

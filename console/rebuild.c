@@ -1,0 +1,293 @@
+/* A rebuild takes the lock, stores the settings, and then owns each partition in turn, with the
+ * consumers' own commits: if it is killed, the next one goes on from the stored offsets. It writes
+ * no corrections, since it publishes nothing until every partition is read. */
+#include "console/rebuild.h"
+
+#include "common/core/coverage.h"
+#include "common/io/kafka_admin.h"
+#include "common/io/log.h"
+#include "common/io/process.h"
+#include "common/store/announce.h"
+#include "common/store/publish.h"
+#include "common/store/rebuilding.h"
+#include "console/log_survey.h"
+#include "console/log_walk.h"
+#include "console/replay.h"
+#include "console/setup.h"
+#include "consumer/owner.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Pipeline *pipeline;
+    KafkaReader *reader;
+    LogReach reach;
+    LoggedSettings logged;
+    Owner *owner; /* of the partition in hand */
+} Rebuild;
+
+static void rebuild_clear(Rebuild *work) {
+    g_clear_pointer(&work->reader, kafka_reader_free);
+    logged_settings_clear(&work->logged);
+    work->pipeline->rebuilder = NULL;
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rebuild, rebuild_clear)
+
+static bool check_room(Pipeline *pipeline, bool *resumed, GError **error) {
+    const char *prefix = pipeline->site->key_prefix;
+    Found found = FOUND_NOTHING;
+    if (!pipeline_check_eviction(pipeline, error) || !rebuilding_look(pipeline, &found, error)) {
+        return false;
+    }
+    *resumed = found == FOUND_UNFINISHED;
+    return found == FOUND_NOTHING || *resumed ||
+           fail(error, ERROR_BAD_SETTINGS,
+                "Redis at %s is not empty: it holds %s \"%s\". Give a new --key-prefix, or delete "
+                "the keys %s:* first%s",
+                redis_address(pipeline->redis),
+                found == FOUND_IN_USE ? "the pipeline" : "remains of", prefix, prefix,
+                found == FOUND_IN_USE ? "; `tillmark verify --repair` mends buckets in place" : "");
+}
+
+static bool survey(Rebuild *work, GError **error) {
+    const Site *site = work->pipeline->site;
+    g_autoptr(KafkaAdmin) admin = kafka_admin_new(site, error);
+    int partitions = 0;
+    if (!admin || !kafka_topic_partitions(admin, site->uploads_topic, &partitions, error)) {
+        return false;
+    }
+    if (partitions == 0 || partitions > MAX_PARTITIONS) {
+        return fail(error, ERROR_BAD_SETTINGS,
+                    "Kafka at %s has no topic %s to rebuild from: check --name and --uploads-topic",
+                    site->brokers, site->uploads_topic);
+    }
+    return (work->reader = kafka_reader_new(site, site->uploads_topic, error)) &&
+           log_reach(work->reader, partitions, &work->reach, error) &&
+           logged_settings_read(work->reader, &work->reach, site->key_prefix, true, &work->logged,
+                                error);
+}
+
+/* For a log that holds no settings. */
+static Rules *rules_from_nothing(const Rebuild *work, const json_t *values, GError **error) {
+    if (!json_object_get(values, "timezone")) {
+        (void)fail(error, ERROR_BAD_SETTINGS,
+                   "the log holds no settings: give --timezone, and whatever else `init` was given");
+        return NULL;
+    }
+    g_autoptr(Rules) rules = rules_new();
+    g_autoptr(json_t) count = json_pack("{so}", "partitions", json_sprintf("%d", work->reach.partitions));
+    return rules_update(rules, count, error) && rules_update(rules, values, error)
+               ? g_steal_pointer(&rules)
+               : NULL;
+}
+
+/* A partition follows the calendars that its own prefix has in the log, whatever it begins with. */
+static bool lay_over(Rules *rules, const json_t *values, const json_t *stores, bool keep_calendars,
+                     GError **error) {
+    g_autoptr(Rules) before = replay_copy_rules(rules);
+    bool valid = rules_update(rules, values, error);
+    bool moved = rules->calendar != before->calendar;
+    for (size_t i = 0; valid && i < json_array_size(stores); i++) {
+        Text id = document_text(json_array_get(stores, i), "store_id");
+        valid = rules_put_store(rules, json_array_get(stores, i), error);
+        moved |= rules_calendar(rules, id) != rules_calendar(before, id);
+    }
+    if (valid && (rules->partitions != before->partitions ||
+                  rules->key_by_terminal != before->key_by_terminal ||
+                  rules->currency_digits != before->currency_digits)) {
+        return fail(error, ERROR_BAD_SETTINGS,
+                    "a rebuild cannot change partitions (%d), partition_key (%s) or currency_digits "
+                    "(%d): the log was written by them",
+                    before->partitions, document_text(before->values, "partition_key").at,
+                    before->currency_digits);
+    }
+    return valid && (!moved || !keep_calendars ||
+                     fail(error, ERROR_BAD_SETTINGS,
+                          "another zone or day start needs a --key-prefix that has never been "
+                          "used with this log"));
+}
+
+/* Nothing is written until the settings are known to be good. */
+static bool store_settings(Rebuild *work, const json_t *values, const json_t *stores, bool resumed,
+                           GError **error) {
+    Pipeline *pipeline = work->pipeline;
+    const LoggedSettings *logged = &work->logged;
+    if (!resumed) {
+        pipeline->rules = logged->latest ? replay_copy_rules(logged->latest)
+                                         : rules_from_nothing(work, values, error);
+    } else if (!pipeline_load(pipeline, error)) {
+        return false;
+    }
+    return pipeline->rules &&
+           lay_over(pipeline->rules, values, stores, resumed || logged->earliest_own, error) &&
+           setup_topics(pipeline, error) && rebuilding_lock(pipeline, error) &&
+           pipeline_save(pipeline, error) && announce_settings(pipeline, error);
+}
+
+static void put_document(Commit *commit, const char *table, Text field, const json_t *document) {
+    g_autoptr(GString) packed = g_string_new(NULL);
+    if (document) {
+        pack_document(packed, document);
+    }
+    commit_put(commit, table, field, text_of_buffer(packed));
+}
+
+/* Moves a partition that has read nothing to `start`, with the rules that applied there. */
+static bool seed_partition(Pipeline *pipeline, int partition, const Rules *seed, Head start,
+                           GError **error) {
+    Head stored;
+    if (!commit_read_head(pipeline, partition, &stored, error)) {
+        return false;
+    }
+    if (!g_str_equal(stored.token, HEAD_INIT.token)) {
+        return true;
+    }
+    g_autoptr(Commit) commit = commit_new(pipeline, partition, &stored, &start);
+    put_document(commit, "state", text_of("rules"), seed->values);
+    g_autoptr(json_t) entries = rules_store_entries(pipeline->rules);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        Text id = document_text(json_array_get(entries, i), "store_id");
+        const RegisteredStore *store = rules_store(seed, id);
+        g_autoptr(json_t) entry = store ? rules_store_entry(store) : NULL;
+        put_document(commit, "stores", id, entry);
+    }
+    return commit_apply(commit, error);
+}
+
+/* Buckets that the log holds only in part are marked as gone from the start, and so are those past
+ * their retention, or a year of minutes would pass through Redis. A retry of a lost record with a
+ * wrong clock looks new and is booked as it arrives, which may be an offline window later. */
+static bool seed_partitions(Rebuild *work, Rebuilt *result, GError **error) {
+    const Rules *rules = work->pipeline->rules;
+    Coverage coverage = coverage_after(rules, work->reach.lost_ms, rules->offline_window_ms);
+    result->whole = work->reach.lost_ms == NO_TIME;
+    result->first_date = coverage.first_date;
+    Marks now = MARKS_INIT;
+    marks_tick(&now, rules, clock_now_ms());
+    Head start = HEAD_INIT;
+    for (int grain = 0; grain < GRAIN_COUNT; grain++) {
+        start.marks.gone_ms[grain] = MAX(coverage.gone_ms[grain], now.gone_ms[grain]);
+    }
+    g_autoptr(Rules) seed = logged_settings_seed(&work->logged, rules);
+    for (int i = 0; i < rules->partitions; i++) {
+        start.offset = work->reach.first[i];
+        if (!seed_partition(work->pipeline, i, seed, start, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool commit_batch(Owner *owner, GError **error) {
+    owner_end_batch(owner);
+    return owner_commit(owner, false, error);
+}
+
+static WalkStep take(void *context, const KafkaMessage *message, GError **error) {
+    Rebuild *work = context;
+    if (owner_take(work->owner, message->offset, message->log_ms, message->value)) {
+        return WALK_ON;
+    }
+    int partition = owner_partition(work->owner)->number;
+    log_progress("Reading partition %d: %" PRId64 " messages to go", partition,
+                 work->reach.end[partition] - message->offset - 1);
+    return commit_batch(work->owner, error) ? WALK_ON : WALK_FAILED;
+}
+
+static bool fill_partition(Rebuild *work, int partition, Tally *total, GError **error) {
+    LogReach *reach = &work->reach;
+    g_autoptr(Owner) owner = work->owner = owner_load(work->pipeline, partition, WANT_ALL, error);
+    if (!owner ||
+        !kafka_reader_bounds(work->reader, partition, &reach->first[partition],
+                             &reach->end[partition], error) ||
+        !log_walk_once(work->reader, partition, owner_head(owner)->offset, reach->end[partition],
+                       take, work, error) ||
+        !commit_batch(owner, error)) {
+        return false;
+    }
+    g_autoptr(GString) tally = g_string_new(NULL);
+    tally_put(tally, &owner_partition(owner)->tally);
+    tally_add(total, text_of_buffer(tally));
+    log_progress_end();
+    log_info("Read %d of %d partitions (%d%%).", partition + 1, reach->partitions,
+             100 * (partition + 1) / reach->partitions);
+    return true;
+}
+
+static bool publish_pages(Pipeline *pipeline, PublishMode mode, GArray *pages, GError **error) {
+    g_autoptr(GArray) queue = g_array_copy(pages); /* a page that is refused joins it again */
+    for (guint done = 0; done < queue->len;) {
+        log_progress("Publishing the buckets: %u pages to go", queue->len - done);
+        g_autoptr(Publication) publication =
+            publication_read(pipeline, mode, &g_array_index(queue, PageId, done),
+                             MIN(queue->len - done, PAGES_PER_PUBLISH), error);
+        if (!publication || !publication_write(publication, NULL, 0, queue, error)) {
+            return false;
+        }
+        done += (guint)publication_size(publication);
+    }
+    return true;
+}
+
+/* An interrupted rebuild may have closed buckets that the log has since added to. */
+static bool publish_all(Pipeline *pipeline, GError **error) {
+    g_autoptr(GArray) pages = g_array_new(FALSE, FALSE, sizeof(PageId));
+    for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
+        if (!pages_within(pipeline, grain, (Span){NO_TIME, FOREVER_MS}, -1, pages, error)) {
+            return false;
+        }
+    }
+    g_auto(Heads) heads = {0};
+    return publish_pages(pipeline, PUBLISH_AND_CLOSE, pages, error) &&
+           publish_pages(pipeline, PUBLISH_CORRECTED, pages, error) &&
+           heads_read(pipeline, &heads, error) &&
+           (heads.watermark_ms == NO_TIME || publish_watermark(pipeline, heads.watermark_ms, error));
+}
+
+/* No correction written so far is needed: its records are either published, or will be read by a
+ * consumer that writes its own. */
+static bool hand_over(Pipeline *pipeline, GError **error) {
+    g_autoptr(KafkaReader) reader =
+        kafka_reader_new(pipeline->site, pipeline->site->corrections_topic, error);
+    g_autofree int64_t *ends = g_new(int64_t, (gsize)pipeline->rules->partitions);
+    for (int i = 0; i < pipeline->rules->partitions; i++) {
+        int64_t first = 0;
+        if (!reader || !kafka_reader_bounds(reader, i, &first, &ends[i], error)) {
+            return false;
+        }
+    }
+    return rebuilding_unlock(pipeline, ends, error);
+}
+
+static bool fill(Rebuild *work, Rebuilt *result, GError **error) {
+    bool filled = seed_partitions(work, result, error);
+    for (int i = 0; filled && i < work->reach.partitions; i++) {
+        filled = fill_partition(work, i, &result->tally, error);
+    }
+    return filled && publish_all(work->pipeline, error) && hand_over(work->pipeline, error);
+}
+
+bool rebuild(Pipeline *pipeline, const json_t *values, const json_t *stores, Rebuilt *result,
+             GError **error) {
+    char token[TOKEN_SIZE];
+    token_new(token);
+    pipeline->rebuilder = token;
+    g_auto(Rebuild) work = {pipeline};
+    *result = (Rebuilt){0};
+    if (!check_room(pipeline, &result->resumed, error) || !survey(&work, error)) {
+        return false;
+    }
+    result->new_prefix = work.logged.latest && !work.logged.earliest_own;
+    g_autoptr(GError) cause = NULL;
+    bool done = store_settings(&work, values, stores, result->resumed, &cause) &&
+                fill(&work, result, &cause);
+    log_progress_end();
+    if (error_is(cause, ERROR_STALE)) {
+        return fail(error, ERROR_UNAVAILABLE,
+                    "another rebuild has taken over, or Redis has gone back in time (%s): run "
+                    "`tillmark rebuild` again unless one is running",
+                    cause->message);
+    }
+    return done || fail_with(error, &cause);
+}

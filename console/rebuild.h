@@ -1,0 +1,17 @@
+/* Fills an empty Redis, or a new key prefix, from the log. */
+#pragma once
+
+#include "common/core/outcome.h"
+#include "common/store/pipeline.h"
+
+typedef struct {
+    bool resumed;
+    bool new_prefix; /* the log's settings were another pipeline's */
+    bool whole;      /* no day is missing */
+    int64_t first_date; /* otherwise, the first that is complete */
+    Tally tally;
+} Rebuilt;
+
+/* The pipeline is not loaded. `values` and `stores` are laid over the settings in the log. */
+bool rebuild(Pipeline *pipeline, const json_t *values, const json_t *stores, Rebuilt *result,
+             GError **error);
