@@ -21,7 +21,8 @@ bool log_reach(KafkaReader *reader, int partitions, LogReach *reach, GError **er
         }
         if (reach->first[i] > 0) {
             int64_t log_ms = clock_now_ms(); /* if nothing is left */
-            if (!log_walk_once(reader, i, reach->first[i], reach->end[i], note_time, &log_ms, error)) {
+            if (!log_walk_once(reader, i, reach->first[i], reach->end[i], note_time, &log_ms,
+                               error)) {
                 return false;
             }
             reach->lost_ms = MAX(reach->lost_ms, log_ms);

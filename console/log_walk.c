@@ -32,7 +32,8 @@ static bool bear_silence(Walk *walk, GError **error) {
     kafka_reader_nudge(walk->reader, walk->partition);
     return silence_ms <= SILENCE_LIMIT_MS ||
            (kafka_reader_check(walk->reader, error) &&
-            fail(error, ERROR_UNAVAILABLE, "Kafka has stopped sending partition %d", walk->partition));
+            fail(error, ERROR_UNAVAILABLE, "Kafka has stopped sending partition %d",
+                 walk->partition));
 }
 
 bool log_walk(KafkaReader *reader, int partition, int64_t next, int64_t end, MessageVisitor *visit,
@@ -41,7 +42,8 @@ bool log_walk(KafkaReader *reader, int partition, int64_t next, int64_t end, Mes
     WalkStep step = WALK_ON;
     while (walk.next < end && step == WALK_ON) {
         KafkaMessage message;
-        switch (kafka_read(reader, partition, walk.silent_since_ms ? READ_WAIT_MS : 0, &message, error)) {
+        switch (kafka_read(reader, partition, walk.silent_since_ms ? READ_WAIT_MS : 0, &message,
+                           error)) {
         case KAFKA_NOTHING_YET:
             step = bear_silence(&walk, error) ? WALK_ON : WALK_FAILED;
             break;

@@ -71,12 +71,14 @@ static bool survey(Rebuild *work, GError **error) {
 /* For a log that holds no settings. */
 static Rules *rules_from_nothing(const Rebuild *work, const json_t *values, GError **error) {
     if (!json_object_get(values, "timezone")) {
-        (void)fail(error, ERROR_BAD_SETTINGS,
-                   "the log holds no settings: give --timezone, and whatever else `init` was given");
+        (void)fail(
+            error, ERROR_BAD_SETTINGS,
+            "the log holds no settings: give --timezone, and whatever else `init` was given");
         return NULL;
     }
     g_autoptr(Rules) rules = rules_new();
-    g_autoptr(json_t) count = json_pack("{so}", "partitions", json_sprintf("%d", work->reach.partitions));
+    g_autoptr(json_t) count =
+        json_pack("{so}", "partitions", json_sprintf("%d", work->reach.partitions));
     return rules_update(rules, count, error) && rules_update(rules, values, error)
                ? g_steal_pointer(&rules)
                : NULL;
@@ -96,11 +98,12 @@ static bool lay_over(Rules *rules, const json_t *values, const json_t *stores, b
     if (valid && (rules->partitions != before->partitions ||
                   rules->key_by_terminal != before->key_by_terminal ||
                   rules->currency_digits != before->currency_digits)) {
-        return fail(error, ERROR_BAD_SETTINGS,
-                    "a rebuild cannot change partitions (%d), partition_key (%s) or currency_digits "
-                    "(%d): the log was written by them",
-                    before->partitions, document_text(before->values, "partition_key").at,
-                    before->currency_digits);
+        return fail(
+            error, ERROR_BAD_SETTINGS,
+            "a rebuild cannot change partitions (%d), partition_key (%s) or currency_digits "
+            "(%d): the log was written by them",
+            before->partitions, document_text(before->values, "partition_key").at,
+            before->currency_digits);
     }
     return valid && (!moved || !keep_calendars ||
                      fail(error, ERROR_BAD_SETTINGS,
@@ -242,7 +245,8 @@ static bool publish_all(Pipeline *pipeline, GError **error) {
     return publish_pages(pipeline, PUBLISH_AND_CLOSE, pages, error) &&
            publish_pages(pipeline, PUBLISH_CORRECTED, pages, error) &&
            heads_read(pipeline, &heads, error) &&
-           (heads.watermark_ms == NO_TIME || publish_watermark(pipeline, heads.watermark_ms, error));
+           (heads.watermark_ms == NO_TIME ||
+            publish_watermark(pipeline, heads.watermark_ms, error));
 }
 
 /* No correction written so far is needed: its records are either published, or will be read by a

@@ -6,8 +6,8 @@
 
 typedef struct {
     bool resumed;
-    bool new_prefix; /* the log's settings were another pipeline's */
-    bool whole;      /* no day is missing */
+    bool new_prefix;    /* the log's settings were another pipeline's */
+    bool whole;         /* no day is missing */
     int64_t first_date; /* otherwise, the first that is complete */
     Tally tally;
 } Rebuilt;

@@ -29,13 +29,15 @@ Rules *replay_copy_rules(const Rules *original) {
 }
 
 Partition *replay_partition_new(const Pipeline *pipeline, int number, Wanted wanted) {
-    return partition_new(number, pipeline->site->key_prefix, replay_copy_rules(pipeline->rules), wanted);
+    return partition_new(number, pipeline->site->key_prefix, replay_copy_rules(pipeline->rules),
+                         wanted);
 }
 
 static void end_stretch(const Replay *replay) {
     Partition *partition = replay->partition;
     if (replay->visit) {
-        replay->visit(replay->context, sums_finish(partition->sums, partition->rules, &partition->marks));
+        replay->visit(replay->context,
+                      sums_finish(partition->sums, partition->rules, &partition->marks));
     }
     partition_end_batch(partition);
 }
@@ -54,7 +56,7 @@ static WalkStep take(void *context, const KafkaMessage *message, GError **error)
 }
 
 bool replay_on(KafkaReader *reader, Partition *partition, int64_t next, int64_t end,
-            ChangesVisitor *visit, void *context, GError **error) {
+               ChangesVisitor *visit, void *context, GError **error) {
     Replay state = {partition, end, 0, visit, context};
     bool done = log_walk(reader, partition->number, next, end, take, &state, error);
     end_stretch(&state);

@@ -18,4 +18,4 @@ bool replay(KafkaReader *reader, Partition *partition, int64_t first, int64_t en
             ChangesVisitor *visit, void *context, GError **error);
 /* The same, with a reader that stands at `next` and is left running. */
 bool replay_on(KafkaReader *reader, Partition *partition, int64_t next, int64_t end,
-            ChangesVisitor *visit, void *context, GError **error);
+               ChangesVisitor *visit, void *context, GError **error);

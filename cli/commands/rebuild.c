@@ -13,9 +13,10 @@ static void print_result(const Invocation *call, const Rebuilt *result) {
         g_autofree char *outcomes = tally_sentence(&result->tally);
         printf("Rebuilt \"%s\": %s.\n", prefix, outcomes);
         if (from) {
-            printf("Totals are complete from %s. The log has dropped its beginning, so earlier days "
-                   "are not published.\n",
-                   from);
+            printf(
+                "Totals are complete from %s. The log has dropped its beginning, so earlier days "
+                "are not published.\n",
+                from);
         } else {
             printf("Totals are complete from the first day: the log is whole.\n");
         }

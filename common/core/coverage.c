@@ -14,10 +14,10 @@ Coverage coverage_after(const Rules *rules, int64_t lost_ms, int64_t echo_ms) {
     while (rules_chain_day(rules, last_date).start_ms > doubt_ms) {
         last_date--;
     }
-    Coverage coverage = {doubt_ms + 1,
-                         last_date + 1,
-                         {doubt_ms + MINUTE_MS, doubt_ms + HOUR_MS,
-                          rules_chain_day(rules, last_date).end_ms}};
+    Coverage coverage = {
+        doubt_ms + 1,
+        last_date + 1,
+        {doubt_ms + MINUTE_MS, doubt_ms + HOUR_MS, rules_chain_day(rules, last_date).end_ms}};
     /* With stores a whole day apart, hiding the last of one date hides the first of the next. */
     while (coverage_earliest_end(rules, coverage.first_date) <= coverage.gone_ms[GRAIN_DAY]) {
         coverage.first_date++;

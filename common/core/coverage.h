@@ -4,8 +4,8 @@
 #include "common/core/page.h"
 
 typedef struct {
-    int64_t from_ms;    /* minutes and hours that start here or later; NO_TIME for all */
-    int64_t first_date; /* days from this one on, in every store */
+    int64_t from_ms;              /* minutes and hours that start here or later; NO_TIME for all */
+    int64_t first_date;           /* days from this one on, in every store */
     int64_t gone_ms[GRAIN_COUNT]; /* as in Marks: treating these as gone hides all the others */
 } Coverage;
 

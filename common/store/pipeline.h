@@ -11,9 +11,9 @@ enum {
 typedef struct {
     const Site *site;
     struct Redis *redis;
-    Rules *rules;         /* NULL until loaded */
-    int64_t generation;   /* rises with each change of the rules or the registry */
-    int64_t announced_ms; /* when they were last written to every partition; 0 if that is due */
+    Rules *rules;          /* NULL until loaded */
+    int64_t generation;    /* rises with each change of the rules or the registry */
+    int64_t announced_ms;  /* when they were last written to every partition; 0 if that is due */
     const char *rebuilder; /* the token of the rebuild that this is, or NULL */
 } Pipeline;
 

@@ -7,7 +7,8 @@
 
 typedef enum {
     FOUND_NOTHING,
-    FOUND_UNFINISHED, /* settings, from a rebuild that has not ended or an init that nothing followed */
+    FOUND_UNFINISHED, /* settings, from a rebuild that has not ended or an init that nothing
+                         followed */
     FOUND_IN_USE,
     FOUND_REMAINS, /* state without its settings */
 } Found;

@@ -76,7 +76,8 @@ void args_clear(Args *args) {
 }
 
 static bool fail_connection(Redis *redis, const char *reason, GError **error) {
-    (void)fail(error, ERROR_UNAVAILABLE, "Redis at %s is unavailable: %s", redis->url.address, reason);
+    (void)fail(error, ERROR_UNAVAILABLE, "Redis at %s is unavailable: %s", redis->url.address,
+               reason);
     g_clear_pointer(&redis->context, redisFree);
     return false;
 }
@@ -192,8 +193,9 @@ static bool dial_through(Redis *redis, const RedisHost *sentinel, GError **error
         return false;
     }
     g_autoptr(Reply) role = say(redis, (const char *[]){"ROLE", NULL}, error);
-    return role && ((role->elements > 0 && text_is(reply_text(role->element[0]), "master")) ||
-                    fail_connection(redis, "the server that the Sentinels name is a replica", error));
+    return role &&
+           ((role->elements > 0 && text_is(reply_text(role->element[0]), "master")) ||
+            fail_connection(redis, "the server that the Sentinels name is a replica", error));
 }
 
 static bool dial_primary(Redis *redis, GError **error) {
@@ -212,9 +214,9 @@ static bool connect_once(Redis *redis, GError **error) {
     if (redis->context) {
         return true;
     }
-    bool connected = redis->url.service
-                         ? dial_primary(redis, error)
-                         : dial(redis, redis->url.hosts, CONNECT_WAIT_MS, error) && log_in(redis, error);
+    bool connected = redis->url.service ? dial_primary(redis, error)
+                                        : dial(redis, redis->url.hosts, CONNECT_WAIT_MS, error) &&
+                                              log_in(redis, error);
     if (connected) {
         redisSetTimeout(redis->context, wait_of(REPLY_WAIT_MS));
     }

@@ -1,5 +1,6 @@
 /* One connection to Redis, made on first use and again after a failure; with Sentinels, to
- * whichever server is the primary then. Not for sharing between threads. Only common/store speaks through it. */
+ * whichever server is the primary then. Not for sharing between threads. Only common/store speaks
+ * through it. */
 #pragma once
 
 #include "common/core/error.h"

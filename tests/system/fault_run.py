@@ -1,0 +1,236 @@
+"""Breaks the roles, Kafka and Redis in turn while tills upload, then checks every bucket.
+
+./dev python tests/system/fault_run.py --faults 200 --records 5000000
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import signal
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from fault_tills import Lane, Till
+from harness import Pipeline, Process, Services, wait_until
+from redis_pair import PATIENCE_S, RedisPair, ask
+
+ROLES = ("gateway", "consumer", "consumer", "aggregator", "corrector")
+GRAINS = {"minute": (1, "%Y-%m-%dT%H:%MZ"), "hour": (60, "%Y-%m-%dT%H:%MZ"), "day": (1440, "%F")}
+LANES = 8
+SESSION_S = 8  # longer than a group's session, so that a frozen role wakes as a stale owner
+
+
+class FaultRun:
+    def __init__(self, pipeline: Pipeline, services: Services, pair: RedisPair, seed: int) -> None:
+        self.pipeline, self.services, self.pair = pipeline, services, pair
+        self.chance = random.Random(seed)
+        pipeline.settings["TILLMARK_REDIS"] = pair.url
+        pipeline.init(partitions=6, allowed_delay="2s", idle_grace="1s", history="15m")
+        self.roles = list(zip(ROLES, pipeline.start_all(*ROLES), strict=True))
+        self.snapshot = pair.primary.snapshot()
+        self.background = ThreadPoolExecutor(1)
+        self.broker_fault: Future[None] = self.background.submit(lambda: None)
+        self.tills = [Till(f"S{n // 3}", f"T{n % 3}") for n in range(6 * LANES)]
+        self.quota = 0
+        self.lanes = [
+            Lane(self.tills[n::LANES], self.roles[0][1].port, seed + n, self.is_short)
+            for n in range(LANES)
+        ]
+
+    def acknowledged(self) -> int:
+        return sum(lane.acknowledged for lane in self.lanes)
+
+    def is_short(self) -> bool:
+        return self.acknowledged() < self.quota
+
+    def faults(self) -> dict[str, tuple[int, Callable[[], None]]]:
+        """Each with its weight. Those that take long to heal are rarer."""
+        table: dict[str, tuple[int, Callable[[], None]]] = {}
+        for name in dict.fromkeys(ROLES):
+            table[f"kill {name}"] = (8, partial(self.on_role, self.kill, name))
+            table[f"stop {name}"] = (8, partial(self.on_role, self.stop, name))
+        return table | {
+            "kill broker": (2, partial(self.on_broker, self.kill_broker)),
+            "stop broker": (3, partial(self.on_broker, self.stop_broker)),
+            "kill redis": (3, lambda: self.kill(self.pair.primary)),
+            "stop redis": (5, lambda: self.stop(self.pair.primary)),
+            "restore redis": (3, self.restore),
+            "fail over": (2, self.fail_over),
+            "fill redis": (5, self.fill),
+            "flush redis": (1, self.flush),
+        }
+
+    def hold(self) -> None:
+        """The length of a fault; nothing is awaited."""
+        time.sleep(self.chance.uniform(0.1, 1.0))
+
+    def on_role(self, fault: Callable[[Process], None], name: str) -> None:
+        fault(self.chance.choice([role for each, role in self.roles if each == name]))
+
+    def kill(self, process: Process) -> None:
+        process.kill()
+        self.hold()
+        process.start()
+
+    def stop(self, process: Process) -> None:
+        process.freeze()
+        time.sleep(SESSION_S if self.chance.random() < 0.06 else 0)
+        self.hold()
+        process.thaw()
+
+    def in_sync(self) -> bool:
+        topics = self.pipeline.kafka.admin.list_topics(timeout=PATIENCE_S).topics.values()
+        return all(len(p.isrs) == 3 for topic in topics for p in topic.partitions.values())
+
+    def on_broker(self, fault: Callable[[str], None]) -> None:
+        """One broker at a time. Other faults go on meanwhile."""
+        self.broker_fault.result()
+        wait_until(self.in_sync, timeout=PATIENCE_S)
+        self.broker_fault = self.background.submit(fault, f"kafka-{self.chance.randint(1, 3)}")
+
+    def kill_broker(self, name: str) -> None:
+        self.services.kill(name)
+        self.services.start(name)
+
+    def stop_broker(self, name: str) -> None:
+        pid = self.services.pid(name)
+        os.kill(pid, signal.SIGSTOP)
+        time.sleep(SESSION_S)
+        os.kill(pid, signal.SIGCONT)
+
+    def restore(self) -> None:
+        """Goes back to the moment before the last restore."""
+        primary = self.pair.primary
+        wait_until(lambda: not ask(primary.client, "INFO")["aof_rewrite_in_progress"])
+        old, self.snapshot = self.snapshot, primary.snapshot()
+        primary.restore(old)
+        shutil.rmtree(old)
+
+    def fail_over(self) -> None:
+        self.pair.cut_replica()
+        self.hold()
+        self.pair.fail_over()
+
+    def fill(self) -> None:
+        wait_until(lambda: ask(self.pair.primary.client, "CONFIG", "SET", "maxmemory", 1))
+        self.hold()
+        ask(self.pair.primary.client, "CONFIG", "SET", "maxmemory", 0)
+
+    def flush(self) -> None:
+        """The roles keep running. One that was still starting would refuse an empty Redis."""
+        for _, role in self.roles:
+            role.wait_ready()
+        wait_until(lambda: ask(self.pair.primary.client, "FLUSHALL"))
+        self.hold()
+        # A broker may be away just now, and a command does not wait for it.
+        wait_until(lambda: self.pipeline.run("rebuild", expect=(0, 1)).returncode == 0, "", 600)
+
+    def check_alive(self) -> None:
+        for _, role in self.roles:
+            role.require_alive()
+        refusals = [lane.refusal for lane in self.lanes if lane.refusal]
+        if refusals:
+            raise RuntimeError(f"the gateway refused an upload: {refusals[0]}")
+
+    def play(self, count: int, records: int) -> Counter[str]:
+        """Every kind of fault comes once, and then they come by weight."""
+        faults = self.faults()
+        names = list(faults)
+        names += self.chance.choices(names, [w for w, _ in faults.values()], k=count - len(names))
+        self.chance.shuffle(names)
+        for lane in self.lanes:
+            lane.start()
+        for number, name in enumerate(names, 1):
+            self.quota = records * number // len(names)
+            print(f"{time.strftime('%T')} {number}: {name}, at {self.acknowledged()}", flush=True)
+            faults[name][1]()
+            self.hold()
+            self.check_alive()
+        self.broker_fault.result()
+        wait_until(lambda: not self.is_short(), "the last records", 600)
+        for lane in self.lanes:
+            lane.finishing.set()
+        wait_until(lambda: not any(lane.is_alive() for lane in self.lanes), "", PATIENCE_S)
+        return Counter(names)
+
+    def expected(self) -> dict[str, Counter[str]]:
+        buckets: dict[str, Counter[str]] = {}
+        for till in self.tills:
+            for (minute, figure), value in till.sums.items():
+                for grain, (size, form) in GRAINS.items():
+                    start = time.strftime(form, time.gmtime(minute // size * size * 60))
+                    for scope in (f"store:{till.store}", "chain"):
+                        key = f"{self.pipeline.name}:{grain}:{start}:{scope}"
+                        buckets.setdefault(key, Counter())[figure] += value
+        return buckets
+
+    def is_exact(self, expected: dict[str, Counter[str]]) -> bool:
+        self.check_alive()
+        client = self.pair.primary.client
+        outcomes = self.pipeline.json("status", expect=(0, 3))["outcomes"]
+        assert outcomes["on_time"] + outcomes["late"] == self.acknowledged(), outcomes
+        assert set(ask(client, "KEYS", f"{self.pipeline.name}:[dhm]*:*")) == set(expected)
+        for key, figures in expected.items():
+            found = ask(client, "HGETALL", key)
+            sums = Counter({n: int(v) for n, v in found.items() if n.endswith(("count", "minor"))})
+            assert sums == figures, (key, found, figures)
+        return True
+
+    def check(self) -> dict[str, Any]:
+        expected = self.expected()
+        wait_until(lambda: self.is_exact(expected), "every bucket to be exact", PATIENCE_S)
+        self.pipeline.run("verify")
+        return {
+            "acknowledged": self.acknowledged(),
+            "retries": sum(lane.retries for lane in self.lanes),
+            "buckets": len(expected),
+            "outcomes": self.pipeline.json("status", expect=(0, 3))["outcomes"],
+        }
+
+    def close(self) -> None:
+        for lane in self.lanes:
+            lane.finishing.set()
+            lane.abandoned.set()
+        self.background.shutdown()
+
+
+@contextmanager
+def fault_run(directory: Path, seed: int) -> Iterator[FaultRun]:
+    with ExitStack() as cleanup:
+        services = Services(directory / "services")
+        services.start("kafka", brokers=3)
+        cleanup.callback(services.kill)
+        pair = RedisPair(directory)
+        cleanup.callback(pair.close)
+        pipeline = Pipeline(services, directory)
+        cleanup.callback(pipeline.close)
+        run = FaultRun(pipeline, services, pair, seed)
+        cleanup.callback(run.close)
+        yield run
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--faults", type=int, default=200, help="at least 16: one of each kind")
+    parser.add_argument("--records", type=int, default=5_000_000)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    directory = Path(tempfile.mkdtemp(prefix="tillmark-faults-"))
+    print(f"logs and data are in {directory}, and stay there if the run fails", flush=True)
+    with fault_run(directory, options.seed) as run:
+        faults = run.play(options.faults, options.records)
+        print(json.dumps({"faults": faults} | run.check(), indent=2))
+    shutil.rmtree(directory)
+
+
+if __name__ == "__main__":
+    main()
