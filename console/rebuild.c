@@ -14,6 +14,7 @@
 #include "console/log_walk.h"
 #include "console/replay.h"
 #include "console/setup.h"
+#include "consumer/moves_sender.h"
 #include "consumer/owner.h"
 
 #include <inttypes.h>
@@ -21,6 +22,7 @@
 typedef struct {
     Pipeline *pipeline;
     KafkaReader *reader;
+    KafkaWriter *writer;
     LogReach reach;
     LoggedSettings logged;
     Owner *owner; /* of the partition in hand */
@@ -28,6 +30,7 @@ typedef struct {
 
 static void rebuild_clear(Rebuild *work) {
     g_clear_pointer(&work->reader, kafka_reader_free);
+    g_clear_pointer(&work->writer, kafka_writer_free);
     logged_settings_clear(&work->logged);
     work->pipeline->rebuilder = NULL;
 }
@@ -182,9 +185,12 @@ static bool seed_partitions(Rebuild *work, Rebuilt *result, GError **error) {
     return true;
 }
 
-static bool commit_batch(Owner *owner, GError **error) {
-    owner_end_batch(owner);
-    return owner_commit(owner, false, error);
+/* No consumer may have read these uploads yet, so their stock moves are sent. Repeats are dropped.
+ */
+static bool commit_batch(Rebuild *work, GError **error) {
+    owner_end_batch(work->owner);
+    return moves_send(work->writer, work->pipeline->site, owner_partition(work->owner), error) &&
+           owner_commit(work->owner, false, error);
 }
 
 static WalkStep take(void *context, const KafkaMessage *message, GError **error) {
@@ -195,7 +201,7 @@ static WalkStep take(void *context, const KafkaMessage *message, GError **error)
     int partition = owner_partition(work->owner)->number;
     log_progress("Reading partition %d: %" PRId64 " messages to go", partition,
                  work->reach.end[partition] - message->offset - 1);
-    return commit_batch(work->owner, error) ? WALK_ON : WALK_FAILED;
+    return commit_batch(work, error) ? WALK_ON : WALK_FAILED;
 }
 
 static bool fill_partition(Rebuild *work, int partition, Tally *total, GError **error) {
@@ -206,7 +212,7 @@ static bool fill_partition(Rebuild *work, int partition, Tally *total, GError **
                              &reach->end[partition], error) ||
         !log_walk_once(work->reader, partition, owner_head(owner)->offset, reach->end[partition],
                        take, work, error) ||
-        !commit_batch(owner, error)) {
+        !commit_batch(work, error)) {
         return false;
     }
     g_autoptr(GString) tally = g_string_new(NULL);
@@ -265,7 +271,8 @@ static bool hand_over(Pipeline *pipeline, GError **error) {
 }
 
 static bool fill(Rebuild *work, Rebuilt *result, GError **error) {
-    bool filled = seed_partitions(work, result, error);
+    work->writer = kafka_writer_new(work->pipeline->site, NULL, error);
+    bool filled = work->writer && seed_partitions(work, result, error);
     for (int i = 0; filled && i < work->reach.partitions; i++) {
         filled = fill_partition(work, i, &result->tally, error);
     }

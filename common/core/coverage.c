@@ -1,6 +1,7 @@
 #include "common/core/coverage.h"
 
-int64_t coverage_earliest_end(const Rules *rules, int64_t date) {
+/* When the first store ends that business day. */
+static int64_t earliest_end(const Rules *rules, int64_t date) {
     return rules_chain_day(rules, date + 1).start_ms;
 }
 
@@ -19,7 +20,7 @@ Coverage coverage_after(const Rules *rules, int64_t lost_ms, int64_t echo_ms) {
         last_date + 1,
         {doubt_ms + MINUTE_MS, doubt_ms + HOUR_MS, rules_chain_day(rules, last_date).end_ms}};
     /* With stores a whole day apart, hiding the last of one date hides the first of the next. */
-    while (coverage_earliest_end(rules, coverage.first_date) <= coverage.gone_ms[GRAIN_DAY]) {
+    while (earliest_end(rules, coverage.first_date) <= coverage.gone_ms[GRAIN_DAY]) {
         coverage.first_date++;
     }
     return coverage;
@@ -28,4 +29,10 @@ Coverage coverage_after(const Rules *rules, int64_t lost_ms, int64_t echo_ms) {
 bool coverage_holds(const Coverage *coverage, PageId page) {
     return page.start_ms >=
            (page.grain == GRAIN_DAY ? coverage->first_date * DAY_MS : coverage->from_ms);
+}
+
+bool coverage_is_expiring(const Rules *rules, PageId page, const int64_t gone_ms[GRAIN_COUNT]) {
+    return page.grain == GRAIN_DAY
+               ? earliest_end(rules, page.start_ms / DAY_MS) <= gone_ms[GRAIN_DAY]
+               : page.start_ms < gone_ms[page.grain];
 }

@@ -14,5 +14,5 @@ typedef struct {
 Coverage coverage_after(const Rules *rules, int64_t lost_ms, int64_t echo_ms);
 bool coverage_holds(const Coverage *coverage, PageId page);
 
-/* When the first store ends that business day. */
-int64_t coverage_earliest_end(const Rules *rules, int64_t date);
+/* Whether some bucket of the page may be gone. */
+bool coverage_is_expiring(const Rules *rules, PageId page, const int64_t gone_ms[GRAIN_COUNT]);

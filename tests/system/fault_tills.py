@@ -91,7 +91,9 @@ class Lane(threading.Thread):
 
     def post(self, body: bytes) -> bool:
         try:
-            self.connection.request("POST", "/v1/uploads", body, {"Content-Type": "application/json"})
+            self.connection.request(
+                "POST", "/v1/uploads", body, {"Content-Type": "application/json"}
+            )
             reply = self.connection.getresponse()
             answer = json.loads(reply.read())
         except (OSError, http.client.HTTPException):

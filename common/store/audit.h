@@ -1,0 +1,43 @@
+/* All that Redis holds of one page at one moment, for `verify`, and the write that mends it.
+ *
+ * The write is refused if the page has been published since the read, if Redis has gone back, or
+ * if a partition whose part it replaces has committed since. It renames those partitions' commits,
+ * so an owner that has already read a damaged part is stale and cannot store a sum made from it. */
+#pragma once
+
+#include "common/core/page.h"
+#include "common/store/head.h"
+
+typedef struct {
+    Pipeline *pipeline;
+    PageId page;
+    Heads heads;
+    int64_t *bookmarks; /* each partition's offset in the corrections topic */
+    Text *parts;        /* likewise by partition */
+    Text published;
+    Text stamp;
+    bool changed; /* an aggregator has yet to look at it */
+    Reply *reply;
+    Args new_parts;
+    Args new_buckets;
+} Audit;
+
+/* `store_ids` (of char *; "" is the chain) names the public hashes to read along. */
+Audit *audit_read(Pipeline *pipeline, PageId page, const GPtrArray *store_ids, GError **error);
+void audit_free(Audit *audit);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Audit, audit_free)
+
+/* The fields of the hash of `store_ids[index]`, as strings; empty if there is none. */
+json_t *audit_hash(const Audit *audit, guint index);
+/* The same, for the hash that publishing `row` writes. */
+json_t *audit_hash_of(PageId page, const Row *row);
+char *audit_key(const Audit *audit, Text store_id);
+
+void audit_put_part(Audit *audit, int partition, Text part);
+/* Overwrites a bucket, or removes it if `row` is NULL. */
+void audit_put_bucket(Audit *audit, Text store_id, const Row *row, int64_t net_before_minor);
+bool audit_write(Audit *audit, Text published, bool *written, GError **error);
+
+/* Visits every public bucket that there is, some of them twice. */
+typedef void BucketVisitor(void *context, PageId page, Text store_id);
+bool audit_scan(Pipeline *pipeline, BucketVisitor *visit, void *context, GError **error);

@@ -1,0 +1,32 @@
+/* Every partition's parts, worked out again from the log. It can follow a live pipeline. */
+#pragma once
+
+#include "common/store/head.h"
+#include "console/log_survey.h"
+#include "consumer/sums.h"
+
+typedef struct Recount Recount;
+
+/* Says which pages to keep. */
+typedef bool PageFilter(void *context, PageId page);
+
+Recount *recount_new(const Pipeline *pipeline, PageFilter *wanted, void *context, GError **error);
+void recount_free(Recount *recount);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recount, recount_free)
+
+const LogReach *recount_reach(const Recount *recount);
+
+/* Reads on to the offsets in `heads`. */
+bool recount_advance(Recount *recount, const Heads *heads, GError **error);
+
+/* Appends its pages (of PageId). */
+void recount_pages(const Recount *recount, GArray *pages);
+/* Lasts until the next advance. */
+Text recount_part(const Recount *recount, PageId page, int partition);
+
+/* The business dates (of int64_t, unsorted) of records that reuse a seq which the log has dropped.
+ * Whether they were new, retries or conflicts, it can no longer say. */
+const GArray *recount_doubtful_dates(const Recount *recount);
+
+/* Appends the sum of some parts to `sum`, as one part. */
+void parts_add(PageId page, const Text *parts, size_t count, GString *sum);

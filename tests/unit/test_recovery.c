@@ -1,0 +1,60 @@
+#include "common/core/coverage.h"
+#include "common/store/redis_url.h"
+
+#include <criterion/criterion.h>
+
+Test(coverage, hides_every_day_that_a_lost_record_could_touch_and_none_that_it_promises) {
+    const char *zones[] = {"UTC", "Pacific/Kiritimati", "Pacific/Pago_Pago", "America/New_York"};
+    g_autoptr(GRand) chance = g_rand_new_with_seed(1);
+    for (int round = 0; round < 300; round++) {
+        g_autoptr(Rules) rules = rules_new();
+        for (int i = 0; i < 2; i++) {
+            g_autoptr(json_t) entry = json_pack("{ss ss ss}", "store_id", i ? "A" : "B", "timezone",
+                                                zones[g_rand_int_range(chance, 0, 4)], "day_start",
+                                                i ? "04:00" : "00:00");
+            cr_assert(rules_put_store(rules, entry, NULL));
+        }
+        int64_t lost_ms = 20500 * DAY_MS + g_rand_int_range(chance, 0, 500000) * MINUTE_MS;
+        int64_t booked_ms = lost_ms + rules->max_clock_skew_ms;
+        Coverage coverage = coverage_after(rules, lost_ms, 0);
+        for (guint i = 0; i < rules->calendars->len; i++) {
+            const Calendar *calendar = rules->calendars->pdata[i];
+            int64_t date = calendar_date(calendar, booked_ms);
+            cr_assert_lt(date, coverage.first_date);
+            cr_assert_leq(rules_chain_day(rules, date).end_ms, coverage.gone_ms[GRAIN_DAY]);
+            cr_assert_leq(calendar_hour(calendar, booked_ms).end_ms, coverage.gone_ms[GRAIN_HOUR]);
+            cr_assert_gt(calendar_day(calendar, coverage.first_date).end_ms,
+                         coverage.gone_ms[GRAIN_DAY]);
+        }
+    }
+}
+
+Test(redis_url, reads_sentinels) {
+    RedisUrl url;
+    cr_assert(redis_url_parse("redis+sentinel://me:p%40ss@a,[::1]:7/tills/2?sentinel_password=s",
+                              &url, NULL));
+    cr_assert_eq(url.host_count, 2);
+    cr_assert_eq(url.hosts[0].port, 26379);
+    cr_assert_str_eq(url.hosts[1].host, "::1");
+    cr_assert_str_eq(url.password, "p@ss");
+    cr_assert_str_eq(url.sentinel_password, "s");
+    cr_assert_str_eq(url.database, "2");
+    cr_assert_str_eq(url.address, "redis+sentinel://a,[::1]:7/tills");
+    redis_url_clear(&url);
+}
+
+Test(redis_url, refuses_what_it_cannot_honour) {
+    const char *bad[] = {"redis+sentinel://",
+                         "redis+sentinel://a",
+                         "redis+sentinel:///p",
+                         "redis+sentinel://a,,b/p",
+                         "redis+sentinel://a/p?tls=1",
+                         "redis+sentinel://a,b,c,d,e,f,g,h/p",
+                         "rediss://a",
+                         "http://a"};
+    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
+        RedisUrl url;
+        cr_assert_not(redis_url_parse(bad[i], &url, NULL), "%s", bad[i]);
+        redis_url_clear(&url);
+    }
+}
