@@ -26,6 +26,7 @@ from redis_pair import PATIENCE_S, RedisPair, ask
 ROLES = ("gateway", "consumer", "consumer", "aggregator", "corrector")
 GRAINS = {"minute": (1, "%Y-%m-%dT%H:%MZ"), "hour": (60, "%Y-%m-%dT%H:%MZ"), "day": (1440, "%F")}
 LANES = 8
+STOCK = 1_000_000
 SESSION_S = 8  # longer than a group's session, so that a frozen role wakes as a stale owner
 
 
@@ -40,6 +41,9 @@ class FaultRun:
         self.background = ThreadPoolExecutor(1)
         self.broker_fault: Future[None] = self.background.submit(lambda: None)
         self.tills = [Till(f"S{n // 3}", f"T{n % 3}") for n in range(6 * LANES)]
+        self.stores = sorted({till.store for till in self.tills})
+        levels = "store_id,sku,quantity\n" + "".join(f"{s},TEA,{STOCK}\n" for s in self.stores)
+        pipeline.run("stock", "load", pipeline.write("levels.csv", levels))
         self.quota = 0
         self.lanes = [
             Lane(self.tills[n::LANES], self.roles[0][1].port, seed + n, self.is_short)
@@ -51,6 +55,10 @@ class FaultRun:
 
     def is_short(self) -> bool:
         return self.acknowledged() < self.quota
+
+    def await_records(self, count: int) -> None:
+        """Keeps the faults from running ahead of the trade."""
+        wait_until(lambda: self.acknowledged() >= count, f"{count} records", PATIENCE_S)
 
     def faults(self) -> dict[str, tuple[int, Callable[[], None]]]:
         """Each with its weight. Those that take long to heal are rarer."""
@@ -150,13 +158,14 @@ class FaultRun:
         for lane in self.lanes:
             lane.start()
         for number, name in enumerate(names, 1):
-            self.quota = records * number // len(names)
+            self.await_records(records * (number - 2) // len(names))
+            self.quota = records * (number + 2) // len(names)
             print(f"{time.strftime('%T')} {number}: {name}, at {self.acknowledged()}", flush=True)
             faults[name][1]()
             self.hold()
             self.check_alive()
         self.broker_fault.result()
-        wait_until(lambda: not self.is_short(), "the last records", 600)
+        self.await_records(records)
         for lane in self.lanes:
             lane.finishing.set()
         wait_until(lambda: not any(lane.is_alive() for lane in self.lanes), "", PATIENCE_S)
@@ -177,22 +186,28 @@ class FaultRun:
         self.check_alive()
         client = self.pair.primary.client
         outcomes = self.pipeline.json("status", expect=(0, 3))["outcomes"]
-        assert outcomes["on_time"] + outcomes["late"] == self.acknowledged(), outcomes
+        loads = len(self.stores)
+        assert outcomes["on_time"] + outcomes["late"] == self.acknowledged() + loads, outcomes
         assert set(ask(client, "KEYS", f"{self.pipeline.name}:[dhm]*:*")) == set(expected)
         for key, figures in expected.items():
             found = ask(client, "HGETALL", key)
             sums = Counter({n: int(v) for n, v in found.items() if n.endswith(("count", "minor"))})
             assert sums == figures, (key, found, figures)
+        for store in self.stores:
+            stock = self.pipeline.json("stock", "list", store=store)["stock"]
+            sold = sum(till.items_sold for till in self.tills if till.store == store)
+            assert [row["level"] for row in stock] == [STOCK - sold], (store, stock, sold)
         return True
 
     def check(self) -> dict[str, Any]:
         expected = self.expected()
         wait_until(lambda: self.is_exact(expected), "every bucket to be exact", PATIENCE_S)
-        self.pipeline.run("verify")
+        verified = self.pipeline.json("verify")["compared"]
         return {
             "acknowledged": self.acknowledged(),
             "retries": sum(lane.retries for lane in self.lanes),
             "buckets": len(expected),
+            "verified": verified,
             "outcomes": self.pipeline.json("status", expect=(0, 3))["outcomes"],
         }
 

@@ -21,6 +21,7 @@ class Till:
     store: str
     terminal: str
     seq: int = 0
+    items_sold: int = 0
     amendable: list[Record] = field(default_factory=list)
     sums: Counter[tuple[int, str]] = field(default_factory=Counter)  # by minute and figure
 
@@ -58,7 +59,11 @@ class Till:
         self.seq += count
         for order in self.amendable:
             self.book(order, 1)
-        return records + self.amendable
+        first, *rest = self.amendable
+        if first["type"] == "sale":
+            self.items_sold += 1
+            first = first | {"items": [{"sku": "TEA", "quantity": 1}]}
+        return [*records, first, *rest]
 
 
 class Lane(threading.Thread):
