@@ -1,4 +1,4 @@
-"""Tills for the fault run. Each retries an upload until it is acknowledged, and keeps its own sums."""
+"""Tills for the fault run. Each retries until it is acknowledged, and keeps its own sums."""
 
 import http.client
 import json
@@ -35,7 +35,7 @@ class Till:
         self.sums[minute, f"{order['pay_method']}_minor"] += net
 
     def ring_up(self, chance: random.Random, count: int) -> list[Record]:
-        """An amendment of the last upload, then orders. One upload in five is up to an hour late."""
+        """An amendment of the last upload, then orders. One in five is up to an hour late."""
         records = []
         if self.amendable:
             order = chance.choice(self.amendable)
