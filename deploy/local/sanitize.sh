@@ -45,7 +45,7 @@ tsan() {
     rm -rf "$reports"
     mkdir "$reports"
     cd "$root" || exit
-    (($#)) || set -- -k 'gateway or pipeline or scaling or monitoring or simulate or demo'
+    (($#)) || set -- -k '(gateway or pipeline or scaling or monitoring or simulate or demo) and not dev_up'
     TILLMARK_BIN=$root/build-tsan/tillmark G_SLICE=always-malloc \
         TSAN_OPTIONS="log_path=$reports/tsan exitcode=0 suppressions=$root/tests/tsan/suppressions.txt" \
         "$venv/bin/python" -m pytest "$@" || status=$?

@@ -75,6 +75,9 @@ def test_no_message_stops_a_consumer(pipeline):
         b"[" * MIB,
         b"\x93\x01\x02\x81\xa1k" + b"\x91" * MIB + b"\x00",
         b"[" + b"{}," * (MIB // 2) + b"{}]",
+        # Kafka limits a message as compressed, so it lets these two through.
+        b"[" + b"{}," * (10 * MIB) + b"{}]",
+        msgpack.packb([1, 2, {"stores": [{}] * (20 * MIB)}]),
     ]
     producer = Producer(
         {
