@@ -1,6 +1,7 @@
 #include "console/lag.h"
 
 #include "common/store/publish.h"
+#include "common/store/stock.h"
 
 typedef bool OffsetReader(Pipeline *pipeline, const Heads *heads, int partition, int64_t *offset,
                           GError **error);
@@ -22,6 +23,15 @@ static bool corrector_offset(Pipeline *pipeline, const Heads *heads, int partiti
     return read;
 }
 
+static bool stock_offset(Pipeline *pipeline, const Heads *heads, int partition, int64_t *offset,
+                         GError **error) {
+    (void)heads;
+    g_autofree char *stored = stock_read_head(pipeline, partition, error);
+    g_autoptr(json_t) head = stored ? json_loads(stored, 0, NULL) : NULL;
+    *offset = document_int(head, "offset", 0);
+    return stored != NULL;
+}
+
 static const struct {
     const char *role;
     size_t topic; /* where a Site has its name */
@@ -29,6 +39,7 @@ static const struct {
 } GROUPS[GROUP_COUNT] = {
     [GROUP_CONSUMER] = {"consumer", offsetof(Site, uploads_topic), consumer_offset},
     [GROUP_CORRECTOR] = {"corrector", offsetof(Site, corrections_topic), corrector_offset},
+    [GROUP_STOCK] = {"stock", offsetof(Site, stock_topic), stock_offset},
 };
 
 const char *group_role(Group group) {
@@ -57,8 +68,12 @@ bool lag_read_offsets(Pipeline *pipeline, const Heads *heads, Lag *lag, GError *
 bool lag_read_log(const Pipeline *pipeline, KafkaProbe *probe, Lag *lag, GError **error) {
     for (Group group = 0; group < GROUP_COUNT; group++) {
         const char *topic = G_STRUCT_MEMBER(char *, pipeline->site, GROUPS[group].topic);
-        if (!kafka_probe_unread(probe, topic, lag->groups[group], pipeline->rules->partitions,
-                                error)) {
+        if (group == GROUP_STOCK && pipeline->site->embedded) { /* it has no such topic */
+            for (int i = 0; i < pipeline->rules->partitions; i++) {
+                lag->groups[group][i].oldest_ms = NO_TIME;
+            }
+        } else if (!kafka_probe_unread(probe, topic, lag->groups[group],
+                                       pipeline->rules->partitions, error)) {
             return false;
         }
     }

@@ -9,6 +9,7 @@
 typedef enum {
     GROUP_CONSUMER,
     GROUP_CORRECTOR,
+    GROUP_STOCK,
     GROUP_COUNT
 } Group;
 
