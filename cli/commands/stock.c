@@ -16,6 +16,7 @@ enum {
 
 static const Setting LOAD_SETTINGS[] = {
     {"store", "STORE", "The store, unless the file has store_id", NULL, SETTING_FLAG_ONLY},
+    {"encoding", "NAME", "The file's encoding, if it is not UTF-8", NULL, SETTING_FLAG_ONLY},
     {"add", NULL, "Add to the levels, as a delivery does; otherwise set them", NULL,
      SETTING_FLAG_ONLY},
     {0},
@@ -31,7 +32,8 @@ static bool read_loads(const Invocation *call, json_t *stores, GError **error) {
     for (char **argument = call->arguments; *argument; argument++) {
         const char *equals = strrchr(*argument, '=');
         if (!equals || g_file_test(*argument, G_FILE_TEST_EXISTS)) {
-            if (!stock_file_read(*argument, store, stores, error)) {
+            if (!stock_file_read(*argument, settings_text(call->settings, "encoding"), store,
+                                 stores, error)) {
                 return false;
             }
         } else if (!store) {

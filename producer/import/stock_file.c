@@ -80,8 +80,9 @@ static bool read_row(const Table *table, const CsvRow *row, const int columns[ST
                           csv_cell(row, (size_t)columns[QUANTITY]), error);
 }
 
-bool stock_file_read(const char *path, const char *store, json_t *stores, GError **error) {
-    g_autoptr(Input) input = input_open(path, NULL, error);
+bool stock_file_read(const char *path, const char *encoding, const char *store, json_t *stores,
+                     GError **error) {
+    g_autoptr(Input) input = input_open(path, encoding, error);
     g_auto(Table) table = {0};
     int columns[STOCK_COLUMNS];
     if (!input || !find_columns(&table, input, store != NULL, columns, error)) {

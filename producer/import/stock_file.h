@@ -7,4 +7,5 @@
 bool stock_file_add(json_t *stores, Text store_id, Text sku, Text quantity, GError **error);
 
 /* Adds each row of sku, quantity and store_id; `store` (may be NULL) stands in for the last. */
-bool stock_file_read(const char *path, const char *store, json_t *stores, GError **error);
+bool stock_file_read(const char *path, const char *encoding, const char *store, json_t *stores,
+                     GError **error);
