@@ -256,10 +256,11 @@ static int column_of_key(SalesRows *rows, const char *key) {
     if (g_hash_table_lookup_extended(rows->columns, key, NULL, &known)) {
         return GPOINTER_TO_INT(known);
     }
-    int column = table_column(&rows->file->table, key);
-    if (g_hash_table_size(rows->columns) < MAX_JSON_KEYS) {
-        g_hash_table_insert(rows->columns, g_strdup(key), GINT_TO_POINTER(column)); // NOLINT
+    if (g_hash_table_size(rows->columns) >= MAX_JSON_KEYS) {
+        return -1; /* find_keys stopped at the same key */
     }
+    int column = table_column(&rows->file->table, key);
+    g_hash_table_insert(rows->columns, g_strdup(key), GINT_TO_POINTER(column)); // NOLINT
     return column;
 }
 

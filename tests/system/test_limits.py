@@ -47,6 +47,7 @@ FILES = {
     "open quote": (lambda: f'{HEADER}\n{ROW}"' + f"{ROW}\n" * 50_000, 3, "quote"),
     "most columns": (lambda: wide(16_384), 0, ""),
     "too many columns": (lambda: wide(16_385), 2, "columns"),
+    "many keys": (lambda: second_row(",".join(f'"k{n}": 1' for n in range(50_000))), 0, ""),
     "deepest": (lambda: second_row(nested(15)), 0, ""),
     "too deep": (lambda: second_row(nested(400_000)), 3, "16"),
     "most items": (lambda: second_row(items(500)), 0, ""),
