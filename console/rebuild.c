@@ -294,7 +294,7 @@ bool rebuild(Pipeline *pipeline, const json_t *values, const json_t *stores, Reb
     bool done = store_settings(&work, values, stores, result->resumed, &cause) &&
                 fill(&work, result, &cause);
     log_progress_end();
-    if (error_is(cause, ERROR_STALE)) {
+    if (cause && error_is(cause, ERROR_STALE)) {
         return fail(error, ERROR_UNAVAILABLE,
                     "another rebuild has taken over, or Redis has gone back in time (%s): run "
                     "`tillmark rebuild` again unless one is running",

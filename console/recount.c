@@ -132,10 +132,10 @@ static void add_changes(void *context, const GPtrArray *changes) {
     g_autoptr(GString) rows = g_string_new(NULL);
     for (guint i = 0; i < changes->len; i++) {
         const Change *change = changes->pdata[i];
-        const Change *next = i + 1 < changes->len ? changes->pdata[i + 1] : NULL;
+        const Change *next = changes->pdata[MIN(i + 1, changes->len - 1)];
         row_put(rows, change->page, &change->row);
         /* A part has one row for a store, and a change of calendar can give it two changes. */
-        if (!next || page_compare(&next->page, &change->page) != 0 ||
+        if (i + 1 == changes->len || page_compare(&next->page, &change->page) != 0 ||
             text_equal(next->row.store_id, change->row.store_id)) {
             if (share->recount->wanted(share->recount->context, change->page)) {
                 add_rows(share, change->page, text_of_buffer(rows));

@@ -49,7 +49,7 @@ static bool run_rebuild(Invocation *call, GError **error) {
         return false;
     }
     print_result(call, &result);
-    if (result.new_prefix) {
+    if (result.new_prefix && !g_str_equal(call->site->key_prefix, call->site->name)) {
         log_info("Next, start the roles with --key-prefix %s. Stop any others of the name \"%s\" "
                  "first: they would share its partitions.",
                  call->site->key_prefix, call->site->name);

@@ -28,7 +28,7 @@ if not redis.acl_check_cmd('RESTORE', prefix .. ':day:', '0', '') then
     return redis.error_reply('NOPERM this user must be allowed RESTORE, which writes the buckets')
 end
 
--- The aggregator goes over the page again, as if it ended far in the future, and closes what is due.
+-- Marked as changed, with an end far ahead, so that the aggregator goes over it again.
 call('ZADD', private .. 'changed', 2 ^ 46, name)
 call('ZADD', private .. ARGV[4], ARGV[5], name)
 if not is_hash then

@@ -99,14 +99,18 @@ static bool fail_reply(Redis *redis, const char *reply, GError **error) {
     return fail(error, (int)kind, "Redis at %s answered: %s", redis->url.address, reply);
 }
 
+static void send_args(Redis *redis, const Args *args) {
+    if (args && args->bytes) {
+        redisAppendFormattedCommand(redis->context, args->bytes->str, args->bytes->len);
+    }
+}
+
 static Reply *exchange(Redis *redis, const Args *head, const Args *tail, GError **error) {
     char count[32];
     g_snprintf(count, sizeof count, "*%zu\r\n", head->count + (tail ? tail->count : 0));
     redisAppendFormattedCommand(redis->context, count, strlen(count));
-    redisAppendFormattedCommand(redis->context, head->bytes->str, head->bytes->len);
-    if (tail && tail->count > 0) {
-        redisAppendFormattedCommand(redis->context, tail->bytes->str, tail->bytes->len);
-    }
+    send_args(redis, head);
+    send_args(redis, tail);
     void *received = NULL;
     if (redisGetReply(redis->context, &received) != REDIS_OK) {
         bool timed_out = redis->context->err == REDIS_ERR_IO && errno == EAGAIN;

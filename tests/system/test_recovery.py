@@ -109,6 +109,22 @@ def test_verify_raises_no_alarm_beside_live_trade_or_waiting_corrections(pipelin
     trade.require_alive()
 
 
+def test_a_repair_of_parts_that_keep_changing_leaves_exact_totals(pipeline, roles):
+    trade = pipeline.spawn("simulate", live=True, flat=True, sales=2_000_000, start="1m")
+    wait_until(lambda: pipeline.redis.scard(f"{pipeline.name}:stores") > 5)
+
+    def damage_and_repair():
+        # A consumer that has just read a part may overwrite the damage with the right sum.
+        for page in pipeline.redis.keys(f"{pipeline.name}:private:page:d*"):
+            pipeline.redis.hdel(page, "0", "1")
+        result = pipeline.json("verify", from_="yesterday", repair=True, expect=(0, 3))
+        return result if result["differences"] else None
+
+    assert wait_until(damage_and_repair)["unrepaired"] == 0
+    assert trade.stop() == 0
+    wait_until(lambda: pipeline.json("verify", from_="yesterday")["waiting"] == 0)
+
+
 def test_rebuild_needs_no_roles_and_those_that_kept_running_go_on(pipeline, roles):
     before = buckets(pipeline)
     assert "not empty" in pipeline.run("rebuild", expect=2).stderr
