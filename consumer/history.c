@@ -122,6 +122,10 @@ bool history_has_other(History *history, uint64_t content) {
     return find(history, &history->by_identity, content) >= 0;
 }
 
+int64_t history_latest_of_order(History *history, uint64_t order) {
+    return find(history, &history->by_order, order);
+}
+
 int64_t history_order_before(History *history, uint64_t order, int64_t place) {
     int64_t best = -1;
     for (int64_t number = find(history, &history->by_order, order); number >= history->first;) {

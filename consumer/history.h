@@ -56,6 +56,8 @@ void history_restart(History *history);
 const Entry *history_original(History *history, int64_t seq);
 /* Whether any other entry has this content. */
 bool history_has_other(History *history, uint64_t content);
+/* The number of the last entry with that order hash, or -1. */
+int64_t history_latest_of_order(History *history, uint64_t order);
 /* The number of the order with the highest place below `place`, or -1. */
 int64_t history_order_before(History *history, uint64_t order, int64_t place);
 

@@ -18,7 +18,7 @@ void notes_count(Partition *partition, Ledger *ledger, const Arrival *arrival, E
 }
 
 static bool has_other_amount(Ledger *ledger, const Record *record) {
-    int64_t known = history_order_before(&ledger->history, payment_hash(record), INT64_MAX);
+    int64_t known = history_latest_of_order(&ledger->history, payment_hash(record));
     return known >= 0 &&
            terms_amount_minor(history_at(&ledger->history, known)->terms) != record->amount_minor;
 }
