@@ -40,8 +40,8 @@ static int64_t voided_seq(const Partition *partition, const Arrival *arrival) {
 void moves_note(Partition *partition, const Arrival *arrival) {
     const Record *record = arrival->record;
     bool is_void = record->type == TYPE_VOID;
-    bool may_have_items =
-        record->version == 1 && (record->type < TYPE_COUNT || record->type == TYPE_STOCK);
+    bool may_have_items = record->details.length > 0 && record->version == 1 &&
+                          (record->type < TYPE_COUNT || record->type == TYPE_STOCK);
     if (is_void
             ? record->version == 1
             : !may_have_items || !memmem(record->details.at, record->details.length, "items", 5)) {
