@@ -1,6 +1,6 @@
 /* `init` and `stores`: the stored settings and the registry. */
 #include "cli/command.h"
-#include "common/core/fields.h"
+#include "cli/rule_flags.h"
 #include "common/store/announce.h"
 #include "common/store/inspect.h"
 #include "console/setup.h"
@@ -40,16 +40,11 @@ static void print_settings(const Rules *rules, Format format) {
 }
 
 static bool init(Invocation *call, GError **error) {
-    FieldMap map;
-    if (!field_map_parse(&map, "--column", settings_list(call->settings, "column"), error)) {
-        return false;
-    }
-    const char *path = settings_text(call->settings, "stores");
-    g_autoptr(json_t) stores = path ? stores_file_read(path, error) : json_array();
-    g_autoptr(json_t) values = settings_rule_values(call->settings);
-    g_autoptr(Pipeline) pipeline = stores ? pipeline_new(call->site, error) : NULL;
+    g_auto(RuleFlags) flags = {0};
+    g_autoptr(Pipeline) pipeline =
+        rule_flags_read(call->settings, &flags, error) ? pipeline_new(call->site, error) : NULL;
     bool created = false;
-    if (!pipeline || !setup_init(pipeline, values, stores, &created, error)) {
+    if (!pipeline || !setup_init(pipeline, flags.values, flags.stores, &created, error)) {
         return false;
     }
     print_settings(pipeline->rules, call->format);

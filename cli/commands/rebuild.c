@@ -2,8 +2,7 @@
 #include "console/rebuild.h"
 
 #include "cli/command.h"
-#include "common/core/fields.h"
-#include "producer/import/stores_file.h"
+#include "cli/rule_flags.h"
 
 static void print_result(const Invocation *call, const Rebuilt *result) {
     char date[TIME_TEXT_SIZE];
@@ -36,16 +35,11 @@ static void print_result(const Invocation *call, const Rebuilt *result) {
 }
 
 static bool run_rebuild(Invocation *call, GError **error) {
-    FieldMap map;
-    if (!field_map_parse(&map, "--column", settings_list(call->settings, "column"), error)) {
-        return false;
-    }
-    const char *path = settings_text(call->settings, "stores");
-    g_autoptr(json_t) stores = path ? stores_file_read(path, error) : json_array();
-    g_autoptr(json_t) values = settings_rule_values(call->settings);
-    g_autoptr(Pipeline) pipeline = stores ? pipeline_new(call->site, error) : NULL;
+    g_auto(RuleFlags) flags = {0};
+    g_autoptr(Pipeline) pipeline =
+        rule_flags_read(call->settings, &flags, error) ? pipeline_new(call->site, error) : NULL;
     Rebuilt result;
-    if (!pipeline || !rebuild(pipeline, values, stores, &result, error)) {
+    if (!pipeline || !rebuild(pipeline, flags.values, flags.stores, &result, error)) {
         return false;
     }
     print_result(call, &result);
