@@ -18,7 +18,7 @@ static void add_message(GPtrArray *messages, GRand *dice, const Record *record) 
     for (int copies = g_rand_int_range(dice, 1, 4); copies > 0; copies--) {
         GString *message = g_string_new(NULL);
         wire_put_upload(message, &(Upload){TILL, NO_TIME, NO_TIME}, record, 1);
-        g_ptr_array_insert(messages, g_rand_int_range(dice, 0, messages->len + 1), message);
+        g_ptr_array_insert(messages, g_rand_int_range(dice, 0, (int)messages->len + 1), message);
     }
 }
 

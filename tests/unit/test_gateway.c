@@ -30,7 +30,7 @@ Test(token, gives_back_its_holder_and_fails_with_any_letter_changed) {
         cr_assert_eq(read.issued_ms, issued.issued_ms);
         cr_assert_not(token_verify("secreT", token, &read));
 
-        int at = g_rand_int_range(random, 0, strlen(token));
+        int at = g_rand_int_range(random, 0, (int)strlen(token));
         token[at] ^= 1;
         cr_assert_not(token_verify("secret", token, &read), "%s", token);
         token[at] = '\0';
