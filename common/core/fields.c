@@ -24,6 +24,7 @@ const char *const FIELD_NAMES[FIELD_COUNT][MAX_FIELD_NAMES + 1] = {
     [FIELD_PAYMENT_NO] = {"payment_no"},
     [FIELD_ITEMS] = {"items"},
     [FIELD_MEMBER] = {"member"},
+    [FIELD_PAYMENT_STATUS] = {"payment_status"},
     [FIELD_BOOK_ENTRY] = {"book_entry"},
 };
 
@@ -317,7 +318,8 @@ static bool read_details(const FieldReader *reader, const FieldValues *values, R
         items.length > 0 && (!reader->from_file || memmem(items.at, items.length, "\"sku\"", 5));
     g_string_truncate(packed, 0);
     bool has_entry = values->of[FIELD_BOOK_ENTRY].length > 0;
-    if (member.length == 0 && !has_items && !has_entry) {
+    bool has_status = type == TYPE_PAYMENT && values->of[FIELD_PAYMENT_STATUS].length > 0;
+    if (member.length == 0 && !has_items && !has_entry && !has_status) {
         return true;
     }
     g_autoptr(json_t) details = json_object();
@@ -326,6 +328,11 @@ static bool read_details(const FieldReader *reader, const FieldValues *values, R
             return false;
         }
         json_object_set_new(details, "member", document_of_text(member));
+    }
+    if (has_status) {
+        g_autofree char *typed = text_copy(values->of[FIELD_PAYMENT_STATUS]);
+        g_autofree char *status = g_ascii_strdown(typed, -1);
+        json_object_set_new(details, "status", json_string(status));
     }
     if ((has_items && !read_items(values, details, error)) ||
         (has_entry && !read_book_entry(values, type, details, error))) {

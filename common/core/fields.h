@@ -26,7 +26,8 @@ typedef enum {
     FIELD_PAYMENT_NO,
     FIELD_ITEMS,
     FIELD_MEMBER,
-    FIELD_BOOK_ENTRY, /* a JSON object: the members particular to a note or a refund */
+    FIELD_PAYMENT_STATUS, /* read only from a record of type payment */
+    FIELD_BOOK_ENTRY,     /* a JSON object: the members particular to a note or a refund */
     FIELD_COUNT
 } Field;
 

@@ -130,7 +130,9 @@ void field_set_json(FieldValues *values, Field field, const json_t *value, GStri
         char *dumped = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
         values->of[field] = keep(storage, text_of(dumped));
         values->malformed |=
-            field == FIELD_ITEMS || field == FIELD_BOOK_ENTRY ? 0 : FIELD_BIT(field);
+            field == FIELD_ITEMS || field == FIELD_BOOK_ENTRY || field == FIELD_PAYMENT_STATUS
+                ? 0
+                : FIELD_BIT(field);
         free(dumped);
     } else {
         values->of[field] = keep(storage, document_scalar(value, digits));

@@ -74,6 +74,7 @@ const char *note_problem(const Record *record) {
         }
         return text_index(document_text(details, "status"), PAYMENT_STATUS_NAMES) >= 0
                    ? NULL
-                   : "a payment's status must be pending, failed, paid or refunded";
+                   : "a payment's status must be pending, failed, paid or refunded (in a CSV file, "
+                     "the field payment_status)";
     }
 }

@@ -217,6 +217,18 @@ def test_import_reads_every_kind_and_credit_stays_open_for_months(pipeline):
     assert terminal["checks"]["cash"]["difference_minor"] == 1
 
 
+def test_a_providers_statement_confirms_a_sale(pipeline):
+    pipeline.init(partitions=2)
+    sold = "order_no,biz_time,amount,pay_method,Payment Status\nA1,2026-03-01 10:00,9,card,Due\n"
+    pipeline.run("import", pipeline.write("sales.csv", sold))
+    paid = "payment_no,order_no,biz_time,amount,Status\nP1,A1,2026-03-01 10:01,9,Paid\n"
+    statement = [pipeline.write("statement.csv", paid), "--set", "type=payment"]
+    assert "payment_status" in pipeline.run("import", *statement, expect=2).stderr
+    pipeline.run("reconcile", day="2026-03-01", expect=3)
+    pipeline.run("import", *statement, column="payment_status=Status")
+    pipeline.run("reconcile", day="2026-03-01")
+
+
 def test_credit_stays_open_after_its_sale_has_left_the_log(office, pipeline):
     credit = {"type": "credit", "pay_method": "credit"}
     consumer = pipeline.start("consumer")
