@@ -1,9 +1,8 @@
 #include "console/book_reader.h"
 
-#include "common/core/hash.h"
 #include "common/store/commit.h"
 #include "console/replay.h"
-#include "consumer/accounts.h"
+#include "consumer/credit_stored.h"
 
 /* How far from the period a line may lie and still be kept: a shift can be long, and a provider
  * late. Whatever bears on credit is kept regardless. */
@@ -17,7 +16,7 @@ typedef struct {
     Span kept;
     int64_t read_from_ms; /* NO_TIME if the log is read from its very start */
     GHashTable *books;    /* a key of both ids to Book */
-    GHashTable *carried;  /* the accounts' records that the log has not shown, by identity_of */
+    GHashTable *carried;  /* the journal of credit, less what the log has shown, by identity */
     Book *last;           /* neighbours are mostly of one terminal */
 } Shelf;
 
@@ -65,14 +64,6 @@ static bool is_kept(const Shelf *shelf, const Arrival *arrival) {
            record->type == TYPE_PAYMENT;
 }
 
-static uint64_t identity_of(const Arrival *arrival) {
-    const Record *record = arrival->record;
-    uint64_t hash = record->seq ? hash_number((uint64_t)record->seq, (uint64_t)record->version)
-                                : record_content(record);
-    return hash_text(hash_text(hash_text(hash, arrival->id->store_id), arrival->id->terminal_id),
-                     arrival->id->ledger);
-}
-
 static void on_outcome(void *shelf, const Arrival *arrival, Outcome outcome, Reason reason) {
     (void)reason;
     bool counted =
@@ -81,7 +72,7 @@ static void on_outcome(void *shelf, const Arrival *arrival, Outcome outcome, Rea
     if (book) {
         book->has_closed |= arrival->record->type == TYPE_CLOSE;
         if (is_kept(shelf, arrival)) {
-            uint64_t key = identity_of(arrival);
+            uint64_t key = credit_identity(arrival);
             g_hash_table_remove(((Shelf *)shelf)->carried, &key);
             book_add(book, arrival, outcome);
         }
@@ -147,15 +138,11 @@ static void note_state(Shelf *shelf, const Partition *partition) {
     }
 }
 
-static bool carry_account(void *carried, Text name, Text stored) {
-    (void)name;
-    g_autoptr(GPtrArray) records = g_ptr_array_new();
-    bool whole = account_records(stored, records);
-    for (guint i = 0; i < records->len; i++) {
-        uint64_t key = identity_of(&((Held *)records->pdata[i])->arrival);
-        g_hash_table_replace(carried, g_memdup2(&key, sizeof key), records->pdata[i]);
-    }
-    return whole;
+static void carry(void *carried, const CreditLine *line) {
+    Arrival arrival = credit_arrival(line);
+    uint64_t key = credit_identity(&arrival);
+    g_hash_table_replace(carried, g_memdup2(&key, sizeof key),
+                         held_new(&arrival, REASON_REJECTED, (Text){0})); /* only as a copy */
 }
 
 /* Whether money within the period lacks its order, which may lie further back in the log. */
@@ -189,7 +176,7 @@ typedef struct {
 } Stretch;
 
 /* No record reaches the log much before its business time, so one of the period lies after this
- * start, imported or not. It is never past the consumers, whose accounts stand for the rest. */
+ * start, imported or not. It is never past the consumers, whose journal of credit stands for the rest. */
 static bool choose_stretch(const Reading *reading, Stretch *stretch, GError **error) {
     const Period *period = &reading->question->period;
     if (!kafka_reader_bounds(reading->reader, stretch->partition, &stretch->first, &stretch->end,
@@ -230,8 +217,7 @@ static bool read_stretch(const Reading *reading, const Stretch *stretch, bool *d
     g_autoptr(Partition) partition =
         replay_partition_new(pipeline, stretch->partition, (Wanted){0});
     partition->observer = (Observer){.outcome = on_outcome, .context = &shelf};
-    if ((stretch->from > 0 && !commit_read_table(pipeline, stretch->partition, "accounts",
-                                                 carry_account, carried, error)) ||
+    if ((stretch->from > 0 && !credit_visit(pipeline, stretch->partition, carry, carried, error)) ||
         !replay(reading->reader, partition, stretch->from, stretch->end, NULL, NULL, error)) {
         return false;
     }

@@ -7,6 +7,7 @@ Ledger *ledger_new(const LedgerId *id, bool numbered, Shop *shop) {
     ledger_key_put(key, id, numbered);
     Ledger *ledger = g_malloc(sizeof(Ledger) + key->len);
     *ledger = (Ledger){.key = {memcpy(ledger + 1, key->str, key->len), key->len},
+                       .terminal_hash = hash_text(hash_text(0, id->store_id), id->terminal_id),
                        .shop = shop,
                        .state = LEDGER_STATE_INIT};
     Text rest = ledger->key;

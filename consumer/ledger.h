@@ -10,6 +10,7 @@ typedef struct {
     LedgerId id;   /* points into `key` */
     bool numbered; /* false for the file rows without a seq, which are a ledger apart */
     Text key;
+    uint64_t terminal_hash; /* the same for all of its terminal's ledgers */
     Shop *shop;
     LedgerState state;
     Ranges seen;

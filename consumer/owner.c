@@ -21,6 +21,7 @@
  * same condition as the commit, and adds the batch to them. */
 #include "consumer/owner.h"
 
+#include "consumer/credit_stored.h"
 #include "consumer/stored.h"
 
 enum {
@@ -187,6 +188,10 @@ static bool prepare(Owner *owner, bool behind, GError **error) {
                                                       &owner->head, pages, error))) {
         return false;
     }
+    g_autoptr(GHashTable) credit = credit_to_store(owner->pipeline, partition, &owner->head, error);
+    if (!credit) {
+        return false;
+    }
     owner->next_head =
         (Head){.offset = owner->next_offset, .marks = partition->marks, .behind = behind};
     owner->commit = commit_new(owner->pipeline, partition->number, &owner->head, &owner->next_head);
@@ -197,6 +202,7 @@ static bool prepare(Owner *owner, bool behind, GError **error) {
                     part);
     }
     stored_save(partition, owner->chunks, owner->commit);
+    credit_save(credit, owner->commit);
     return true;
 }
 

@@ -1,7 +1,6 @@
 #include "consumer/partition.h"
 
 #include "common/core/hash.h"
-#include "consumer/accounts.h"
 #include "consumer/control.h"
 #include "consumer/moves.h"
 #include "consumer/uploads.h"
@@ -36,6 +35,7 @@ Partition *partition_new(int number, const char *key_prefix, Rules *rules, Wante
         .shops = g_hash_table_new_full(text_hash, texts_equal, NULL, g_free),
         .ledgers =
             g_hash_table_new_full(ledger_hash, ledger_equal, (GDestroyNotify)ledger_free, NULL),
+        .numbered_ledgers = g_ptr_array_new(),
         .held = g_hash_table_new_full(position_hash, positions_equal, NULL, g_free),
         .misrouted = g_hash_table_new_full(word_hash, g_int64_equal, g_free, NULL),
         .sums = sums_new(wanted),
@@ -45,8 +45,6 @@ Partition *partition_new(int number, const char *key_prefix, Rules *rules, Wante
         .changed_held = g_hash_table_new_full(position_hash, positions_equal, g_free, NULL),
         .changed_stores = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .changed_orders = g_array_new(FALSE, FALSE, sizeof(OrderKey)),
-        .accounts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, buffer_free),
-        .changed_accounts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .moves = g_ptr_array_new_with_free_func(moves_message_free),
         .last_move = {-1},
         .message = g_new(Message, 1),
@@ -58,10 +56,12 @@ void partition_free(Partition *partition) {
     g_free(partition->key_prefix);
     rules_free(partition->rules);
     g_hash_table_unref(partition->ledgers);
+    g_ptr_array_unref(partition->numbered_ledgers);
     g_hash_table_unref(partition->shops);
     g_hash_table_unref(partition->held);
     g_hash_table_unref(partition->misrouted);
     prints_clear(&partition->prints);
+    credit_clear(&partition->credit);
     sums_free(partition->sums);
     g_array_unref(partition->late_offsets);
     g_ptr_array_unref(partition->changed_ledgers);
@@ -69,8 +69,6 @@ void partition_free(Partition *partition) {
     g_hash_table_unref(partition->changed_held);
     g_hash_table_unref(partition->changed_stores);
     g_array_unref(partition->changed_orders);
-    g_hash_table_unref(partition->accounts);
-    g_hash_table_unref(partition->changed_accounts);
     g_ptr_array_unref(partition->moves);
     g_free(partition->message);
     g_free(partition);
@@ -93,7 +91,7 @@ void partition_end_batch(Partition *partition) {
     if (partition->prints.unsaved) {
         g_string_truncate(partition->prints.unsaved, 0);
     }
-    g_hash_table_remove_all(partition->changed_accounts);
+    credit_chunk_clear(&partition->credit.unsaved);
     g_ptr_array_set_size(partition->moves, 0);
     partition->records = 0;
     partition->rules_changed = false;
@@ -119,12 +117,19 @@ Ledger *partition_find_ledger(const Partition *partition, const LedgerId *id, bo
     return g_hash_table_lookup(partition->ledgers, &wanted);
 }
 
+Ledger *partition_add_ledger(Partition *partition, const LedgerId *id, bool numbered, guint number) {
+    Ledger *ledger = ledger_new(id, numbered, partition_shop(partition, id->store_id));
+    ledger->state.number = number;
+    g_hash_table_add(partition->ledgers, ledger);
+    GPtrArray *all = partition->numbered_ledgers;
+    g_ptr_array_set_size(all, (gint)MAX(all->len, number + 1));
+    return all->pdata[number] = ledger;
+}
+
 Ledger *partition_ledger(Partition *partition, const LedgerId *id, bool numbered) {
     Ledger *ledger = partition_find_ledger(partition, id, numbered);
     if (!ledger) {
-        ledger = ledger_new(id, numbered, partition_shop(partition, id->store_id));
-        ledger->state.number = g_hash_table_size(partition->ledgers);
-        g_hash_table_add(partition->ledgers, ledger);
+        ledger = partition_add_ledger(partition, id, numbered, partition->numbered_ledgers->len);
     }
     partition_touch(partition, ledger);
     return ledger;
@@ -156,7 +161,11 @@ void partition_conclude(Partition *partition, const Arrival *arrival, Outcome ou
     bool is_plain = record->type == TYPE_SALE && record->method != PAY_CREDIT &&
                     record->version == 1 && record->details.length == 0;
     if (!is_plain && outcome <= OUTCOME_LATE) {
-        accounts_note(partition, arrival);
+        Ledger *ledger = partition->uploading;
+        if (!ledger || arrival->id != &ledger->id) {
+            ledger = partition_find_ledger(partition, arrival->id, record->seq > 0);
+        }
+        credit_note(&partition->credit, ledger, arrival, partition->log_s);
         moves_note(partition, arrival);
     }
     if (partition->observer.outcome) {
@@ -206,7 +215,6 @@ void partition_take(Partition *partition, int64_t offset, int64_t log_ms, Text v
     if (log_ms > partition->marks.log_ms) {
         if (log_ms / sweep_every_ms > partition->marks.log_ms / sweep_every_ms) {
             uploads_sweep(partition);
-            accounts_sweep(partition);
         }
         partition->marks.log_ms = log_ms;
     }

@@ -4,7 +4,7 @@
 
 #include "common/core/held.h"
 #include "common/core/outcome.h"
-#include "consumer/ledger.h"
+#include "consumer/credit.h"
 #include "consumer/prints.h"
 
 enum {
@@ -42,11 +42,12 @@ typedef struct {
 
     GHashTable *shops;     /* id to Shop */
     GHashTable *ledgers;   /* a set */
+    GPtrArray *numbered_ledgers; /* the same, each at its number */
     GHashTable *held;      /* Position to Held, listed rejections included */
     GHashTable *misrouted; /* the contents of the misrouted among them */
-    GHashTable *accounts;  /* name to GString: see accounts.h */
     guint rejections;
     Prints prints;
+    Credit credit;
 
     /* What the batch has changed. */
     Sums *sums;
@@ -57,12 +58,12 @@ typedef struct {
     GHashTable *changed_held;     /* a set of Position */
     GHashTable *changed_stores;   /* a set of registered ids */
     GArray *changed_orders;       /* of OrderKey, with repeats */
-    GHashTable *changed_accounts; /* a set of names */
     GPtrArray *moves;             /* for the stock topic: see moves.h */
     bool rules_changed;
 
     int64_t offset; /* of the message in hand */
     uint32_t log_s; /* its log time, as history keeps it */
+    Ledger *uploading; /* of the upload in hand, or of an earlier one; or NULL */
     Position last_move;
     Message *message;
     Observer observer;
@@ -84,6 +85,8 @@ Shop *partition_shop(Partition *partition, Text store_id);
 Ledger *partition_find_ledger(const Partition *partition, const LedgerId *id, bool numbered);
 /* Finds or makes it, for ids that have been checked, and marks it as changed. */
 Ledger *partition_ledger(Partition *partition, const LedgerId *id, bool numbered);
+/* Adds one that is known by that number. */
+Ledger *partition_add_ledger(Partition *partition, const LedgerId *id, bool numbered, guint number);
 void partition_touch(Partition *partition, Ledger *ledger);
 
 /* Gives a record its outcome, other than held. */

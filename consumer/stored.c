@@ -121,17 +121,6 @@ static void save_rules(Saving *saving, const Partition *partition) {
     }
 }
 
-static void save_accounts(Commit *commit, const Partition *partition) {
-    GHashTableIter each;
-    void *name = NULL;
-    g_hash_table_iter_init(&each, partition->changed_accounts);
-    while (g_hash_table_iter_next(&each, &name, NULL)) {
-        const GString *account = g_hash_table_lookup(partition->accounts, name);
-        commit_put(commit, "accounts", text_of(name),
-                   account ? text_of_buffer(account) : (Text){0});
-    }
-}
-
 void stored_save(Partition *partition, GArray *chunks, Commit *commit) {
     g_autoptr(GString) field = g_string_new(NULL);
     g_autoptr(GString) value = g_string_new(NULL);
@@ -146,7 +135,6 @@ void stored_save(Partition *partition, GArray *chunks, Commit *commit) {
     }
     save_ledgers(&saving, partition, chunks);
     save_orders(&saving, partition->changed_orders);
-    save_accounts(commit, partition);
 
     GHashTableIter each;
     void *position = NULL;
@@ -169,7 +157,6 @@ void stored_save(Partition *partition, GArray *chunks, Commit *commit) {
 typedef struct {
     Partition *partition;
     GArray *chunks;
-    GPtrArray *ledgers; /* by number */
     GHashTable *blocks; /* field to GString: they come in any order, and load by number */
 } Loading;
 
@@ -223,22 +210,19 @@ static bool load_ledger(void *context, Text field, Text value) {
         state.number < 0 || state.number >= INT32_MAX) {
         return false;
     }
-    Ledger *ledger = partition_ledger(loading->partition, &id, numbered);
+    Ledger *ledger = partition_add_ledger(loading->partition, &id, numbered, (guint)state.number);
     ledger->state = state;
     ledger->history = (History){
         .first = state.first_entry, .end = state.first_entry, .restart = state.restart_entry};
     ledger->saved_entries = state.first_entry;
-    if (state.number >= loading->ledgers->len) {
-        g_ptr_array_set_size(loading->ledgers, (gint)state.number + 1);
-    }
-    loading->ledgers->pdata[state.number] = ledger;
     return load_seqs(loading, ledger, &ledger->seen, SEQS_SEEN) &&
            load_seqs(loading, ledger, &ledger->filled, SEQS_FILLED);
 }
 
 static Ledger *numbered_ledger(const Loading *loading, Bytes *in) {
     int64_t number = bytes_get_signed(in);
-    return number >= 0 && number < loading->ledgers->len ? loading->ledgers->pdata[number] : NULL;
+    const GPtrArray *ledgers = loading->partition->numbered_ledgers;
+    return number >= 0 && number < ledgers->len ? ledgers->pdata[number] : NULL;
 }
 
 static bool load_chunk(void *context, Text field, Text value) {
@@ -270,10 +254,11 @@ static bool load_held(void *context, Text field, Text value) {
     return held != NULL;
 }
 
-static bool load_account(void *context, Text field, Text value) {
-    g_hash_table_insert(((Loading *)context)->partition->accounts, text_copy(field),
-                        g_string_new_len(value.at, (gssize)value.length));
-    return true;
+static bool load_credit(void *context, Text field, Text value) {
+    (void)field;
+    Partition *partition = ((Loading *)context)->partition;
+    partition->credit.stored_bytes += value.length;
+    return credit_chunk_read(value, partition->numbered_ledgers, credit_recall, &partition->credit);
 }
 
 static bool load_prints(void *context, Text field, Text value) {
@@ -288,10 +273,9 @@ Partition *stored_load(Pipeline *pipeline, int number, Wanted wanted, GArray *ch
     }
     g_autoptr(Partition) partition =
         partition_new(number, pipeline->site->key_prefix, rules_new(), wanted);
-    g_autoptr(GPtrArray) ledgers = g_ptr_array_new();
     g_autoptr(GHashTable) blocks =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, buffer_free);
-    Loading loading = {partition, chunks, ledgers, blocks};
+    Loading loading = {partition, chunks, blocks};
     partition->marks = head->marks;
     g_autoptr(GError) cause = NULL;
     bool loaded = commit_read_table(pipeline, number, "state", load_state, &loading, &cause) &&
@@ -301,7 +285,7 @@ Partition *stored_load(Pipeline *pipeline, int number, Wanted wanted, GArray *ch
                   commit_read_list(pipeline, number, "history", load_chunk, &loading, &cause) &&
                   commit_read_table(pipeline, number, "orders", load_orders, &loading, &cause) &&
                   commit_read_table(pipeline, number, "held", load_held, &loading, &cause) &&
-                  commit_read_table(pipeline, number, "accounts", load_account, &loading, &cause) &&
+                  commit_read_table(pipeline, number, "credit", load_credit, &loading, &cause) &&
                   commit_read_list(pipeline, number, "prints", load_prints, &loading, &cause);
     /* State that changed under the reads may look damaged, so that is asked first. */
     if (!error_is(cause, ERROR_UNAVAILABLE) && !commit_check_head(pipeline, number, head, error)) {
@@ -309,4 +293,14 @@ Partition *stored_load(Pipeline *pipeline, int number, Wanted wanted, GArray *ch
     }
     partition_end_batch(partition);
     return loaded || fail_with(error, &cause) ? g_steal_pointer(&partition) : NULL;
+}
+
+Partition *stored_load_ledgers(Pipeline *pipeline, int number, GError **error) {
+    g_autoptr(Partition) partition =
+        partition_new(number, pipeline->site->key_prefix, rules_new(), (Wanted){0});
+    g_autoptr(GHashTable) no_blocks = g_hash_table_new(g_str_hash, g_str_equal);
+    Loading loading = {partition, .blocks = no_blocks};
+    return commit_read_table(pipeline, number, "ledgers", load_ledger, &loading, error)
+               ? g_steal_pointer(&partition)
+               : NULL;
 }

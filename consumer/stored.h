@@ -16,3 +16,5 @@ void stored_save(Partition *partition, GArray *chunks, Commit *commit);
 /* Sets `*head` to the commit that the state is of. Stale if one was made meanwhile. */
 Partition *stored_load(Pipeline *pipeline, int number, Wanted wanted, GArray *chunks, Head *head,
                        GError **error);
+/* Only the ids and numbers of its ledgers. */
+Partition *stored_load_ledgers(Pipeline *pipeline, int number, GError **error);

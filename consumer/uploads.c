@@ -176,6 +176,8 @@ bool uploads_take(Partition *partition, int64_t offset, int64_t log_ms, const Up
         if (i == 0 || ledger->numbered != numbered) {
             ledger = ledger && i == 0 ? ledger : partition_ledger(partition, &upload->id, numbered);
             note_upload(partition, ledger, upload, log_ms);
+            partition->uploading = ledger;
+            arrival.id = &ledger->id;
         }
         take_record(partition, ledger, &arrival);
         /* Within an upload only the count limits history, unless there is to be none at all. */

@@ -1,12 +1,25 @@
 #include "common/io/kafka_reader.h"
 
 #include "common/io/kafka_client.h"
+#include "common/io/kafka_direct.h"
+#include "common/io/process.h"
 
 #include <inttypes.h>
 
+enum {
+    MAX_DIRECT_FETCHES = 32, /* each has a connection and a few MB of its own */
+    LOOK_EVERY_MESSAGES = 4096,
+    BACKLOG_MESSAGES = 10000,
+    LEADER_WAIT_MS = 500,
+    DIRECT_RETRY_MS = 30000,
+};
+
+/* While it is started, it has either a queue or a direct fetch. */
 typedef struct {
-    rd_kafka_queue_t *queue; /* NULL while stopped */
+    rd_kafka_queue_t *queue;
+    KafkaDirect *direct;
     int64_t next_offset;
+    int64_t look_offset; /* at which to look for a backlog again */
 } Fetch;
 
 struct KafkaReader {
@@ -15,7 +28,23 @@ struct KafkaReader {
     rd_kafka_topic_t *topic;
     rd_kafka_message_t *last;
     Fetch fetches[MAX_PARTITIONS];
+    char client_id[256];
+    int direct_fetches;
+    int64_t direct_from_ms; /* by the elapsed clock: none begins before then */
 };
+
+static bool has_setting(const KafkaReader *reader, const char *name, const char *wanted) {
+    char value[32] = "";
+    rd_kafka_conf_get(rd_kafka_conf(reader->client.handle), name, value, &(size_t){sizeof value});
+    return g_str_equal(value, wanted);
+}
+
+/* Whatever asks more of a fetch than plain bytes from the leader is left to librdkafka. */
+static bool may_fetch_directly(const KafkaReader *reader) {
+    return reader->client.site->direct_fetch &&
+           has_setting(reader, "security.protocol", "plaintext") &&
+           has_setting(reader, "client.rack", "") && has_setting(reader, "check.crcs", "false");
+}
 
 KafkaReader *kafka_reader_new(const Site *site, const char *topic, GError **error) {
     g_autoptr(KafkaReader) reader = g_new0(KafkaReader, 1);
@@ -47,6 +76,9 @@ KafkaReader *kafka_reader_new(const Site *site, const char *topic, GError **erro
     }
     reader->topic_name = topic;
     reader->topic = rd_kafka_topic_new(reader->client.handle, topic, NULL);
+    reader->direct_from_ms = may_fetch_directly(reader) ? 0 : INT64_MAX;
+    rd_kafka_conf_get(rd_kafka_conf(reader->client.handle), "client.id", reader->client_id,
+                      &(size_t){sizeof reader->client_id - 1});
     return g_steal_pointer(&reader);
 }
 
@@ -59,26 +91,72 @@ void kafka_reader_free(KafkaReader *reader) {
     g_free(reader);
 }
 
-void kafka_reader_start(KafkaReader *reader, int partition, int64_t offset) {
+static void start_queue(KafkaReader *reader, int partition, int64_t offset) {
     kafka_reader_stop(reader, partition);
     Fetch *fetch = &reader->fetches[partition];
-    *fetch = (Fetch){rd_kafka_queue_new(reader->client.handle), offset};
+    *fetch = (Fetch){rd_kafka_queue_new(reader->client.handle), NULL, offset,
+                     offset + LOOK_EVERY_MESSAGES};
     rd_kafka_consume_start_queue(reader->topic, partition, offset, fetch->queue);
 }
 
-void kafka_reader_stop(KafkaReader *reader, int partition) {
-    g_clear_pointer(&reader->last, rd_kafka_message_destroy);
-    if (reader->fetches[partition].queue) {
-        rd_kafka_consume_stop(reader->topic, partition);
-        g_clear_pointer(&reader->fetches[partition].queue, rd_kafka_queue_destroy);
+/* NULL if the partition has none. */
+static const rd_kafka_metadata_broker_t *leader_of(const rd_kafka_metadata_t *cluster,
+                                                   int partition) {
+    const rd_kafka_metadata_topic_t *topic = cluster->topics;
+    for (int i = 0; cluster->topic_cnt == 1 && i < topic->partition_cnt; i++) {
+        for (int j = 0; topic->partitions[i].id == partition && j < cluster->broker_cnt; j++) {
+            if (cluster->brokers[j].id == topic->partitions[i].leader) {
+                return &cluster->brokers[j];
+            }
+        }
     }
+    return NULL;
+}
+
+/* If it cannot, it leaves the partition as it is. */
+static bool start_direct(KafkaReader *reader, int partition, int64_t offset) {
+    if (reader->direct_fetches == MAX_DIRECT_FETCHES ||
+        clock_elapsed_ms() < reader->direct_from_ms) {
+        return false;
+    }
+    const rd_kafka_metadata_t *cluster = NULL;
+    rd_kafka_metadata(reader->client.handle, 0, reader->topic, &cluster, LEADER_WAIT_MS);
+    const rd_kafka_metadata_broker_t *leader = cluster ? leader_of(cluster, partition) : NULL;
+    if (leader) {
+        kafka_reader_stop(reader, partition);
+        KafkaSource source = {leader->host, leader->port, reader->client_id, reader->topic_name,
+                              partition};
+        reader->fetches[partition] = (Fetch){NULL, kafka_direct_new(&source, offset), offset};
+        reader->direct_fetches++;
+    } else {
+        reader->direct_from_ms = clock_elapsed_ms() + DIRECT_RETRY_MS;
+    }
+    g_clear_pointer(&cluster, rd_kafka_metadata_destroy);
+    return leader != NULL;
+}
+
+void kafka_reader_start(KafkaReader *reader, int partition, int64_t offset) {
+    if (!start_direct(reader, partition, offset)) {
+        start_queue(reader, partition, offset);
+    }
+}
+
+void kafka_reader_stop(KafkaReader *reader, int partition) {
+    Fetch *fetch = &reader->fetches[partition];
+    g_clear_pointer(&reader->last, rd_kafka_message_destroy);
+    if (fetch->queue) {
+        rd_kafka_consume_stop(reader->topic, partition);
+        g_clear_pointer(&fetch->queue, rd_kafka_queue_destroy);
+    }
+    reader->direct_fetches -= fetch->direct != NULL;
+    g_clear_pointer(&fetch->direct, kafka_direct_free);
 }
 
 static KafkaRead fail_out_of_range(KafkaReader *reader, int partition, GError **error) {
     int64_t first = 0;
     int64_t end = 0;
     int64_t wanted = reader->fetches[partition].next_offset;
-    kafka_reader_start(reader, partition, wanted); /* to hear it again, if it is still so */
+    start_queue(reader, partition, wanted); /* to hear it again, if it is still so */
     if (!kafka_reader_bounds(reader, partition, &first, &end, error)) {
         return KAFKA_FAILED;
     }
@@ -93,8 +171,8 @@ static KafkaRead fail_out_of_range(KafkaReader *reader, int partition, GError **
     return KAFKA_FAILED;
 }
 
-KafkaRead kafka_read(KafkaReader *reader, int partition, int wait_ms, KafkaMessage *message,
-                     GError **error) {
+static KafkaRead read_queue(KafkaReader *reader, int partition, int wait_ms, KafkaMessage *message,
+                            GError **error) {
     Fetch *fetch = &reader->fetches[partition];
     g_clear_pointer(&reader->last, rd_kafka_message_destroy);
     const rd_kafka_message_t *got = reader->last = rd_kafka_consume_queue(fetch->queue, wait_ms);
@@ -109,7 +187,7 @@ KafkaRead kafka_read(KafkaReader *reader, int partition, int wait_ms, KafkaMessa
     }
     if (got->err) {
         kafka_fail(&reader->client, got->err, reader->topic_name, error);
-        kafka_reader_start(reader, partition, fetch->next_offset); /* it may have skipped a batch */
+        start_queue(reader, partition, fetch->next_offset); /* it may have skipped a batch */
         return KAFKA_FAILED;
     }
     *message = (KafkaMessage){
@@ -118,7 +196,37 @@ KafkaRead kafka_read(KafkaReader *reader, int partition, int wait_ms, KafkaMessa
     return KAFKA_MESSAGE;
 }
 
+KafkaRead kafka_read(KafkaReader *reader, int partition, int wait_ms, KafkaMessage *message,
+                     GError **error) {
+    Fetch *fetch = &reader->fetches[partition];
+    if (fetch->queue && fetch->next_offset >= fetch->look_offset) {
+        fetch->look_offset = fetch->next_offset + LOOK_EVERY_MESSAGES;
+        if (kafka_reader_known_end(reader, partition) - fetch->next_offset > BACKLOG_MESSAGES) {
+            start_direct(reader, partition, fetch->next_offset);
+        }
+    }
+    if (fetch->direct) {
+        switch (kafka_direct_read(fetch->direct, wait_ms, message)) {
+        case DIRECT_MESSAGE:
+            fetch->next_offset = message->offset + 1;
+            return KAFKA_MESSAGE;
+        case DIRECT_NOTHING_YET:
+            return KAFKA_NOTHING_YET;
+        case DIRECT_GAVE_UP:
+            reader->direct_from_ms = clock_elapsed_ms() + DIRECT_RETRY_MS;
+            break;
+        case DIRECT_CAUGHT_UP:
+            break;
+        }
+        start_queue(reader, partition, fetch->next_offset);
+    }
+    return read_queue(reader, partition, wait_ms, message, error);
+}
+
 int64_t kafka_reader_known_end(KafkaReader *reader, int partition) {
+    if (reader->fetches[partition].direct) {
+        return kafka_direct_known_end(reader->fetches[partition].direct);
+    }
     int64_t first = 0;
     int64_t end = -1;
     rd_kafka_get_watermark_offsets(reader->client.handle, reader->topic_name, partition, &first,
@@ -154,7 +262,7 @@ bool kafka_reader_offset_at(KafkaReader *reader, int partition, int64_t at_ms, i
 void kafka_reader_nudge(KafkaReader *reader, int partition) {
     int64_t first = 0;
     int64_t end = 0;
-    if (!reader->client.site->embedded) {
+    if (!reader->client.site->embedded && reader->fetches[partition].queue) {
         kafka_reader_bounds(reader, partition, &first, &end, NULL);
     }
 }

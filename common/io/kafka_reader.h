@@ -1,16 +1,12 @@
 /* Reads partitions of one topic from given offsets. It belongs to no group: kafka_group.h says
- * which partitions are ours, and Redis says where each one stands. */
+ * which partitions are ours, and Redis says where each one stands. It reads a backlog through
+ * kafka_direct.h where it can, and all else through librdkafka. */
 #pragma once
 
+#include "common/io/kafka_batches.h"
 #include "common/io/site.h"
 
 typedef struct KafkaReader KafkaReader;
-
-typedef struct {
-    int64_t offset;
-    int64_t log_ms;
-    Text value; /* lasts until the next read */
-} KafkaMessage;
 
 typedef enum {
     KAFKA_MESSAGE,

@@ -8,6 +8,7 @@ const Setting SITE_SETTINGS[] = {
     {"name", "NAME", "Prefix of topics, groups and keys", "tillmark"},
     {"key_prefix", "PREFIX", "Prefix of Redis keys, if not the name"},
     {"uploads_topic", "TOPIC", "The uploads topic, if not NAME.uploads"},
+    {"fetch", "HOW", "How a backlog is read: direct or librdkafka", "direct"},
     {0},
 };
 

@@ -17,7 +17,7 @@ typedef struct {
     unsigned traits;
 } Setting;
 
-extern const Setting SITE_SETTINGS[];   /* brokers, redis, name, key_prefix, uploads_topic */
+extern const Setting SITE_SETTINGS[];   /* where the pipeline is, and fetch */
 extern const Setting RULE_SETTINGS[];   /* what `init` stores, but for the next two */
 extern const Setting FIELD_SETTINGS[];  /* amount_unit, column */
 extern const Setting LISTEN_SETTINGS[]; /* listen, log_format */

@@ -197,7 +197,7 @@ bool commit_check_head(Pipeline *pipeline, int partition, const Head *head, GErr
            (g_str_equal(stored.token, head->token) || fail_stale(partition, error));
 }
 
-static bool fail_damaged(const char *key, GError **error) {
+bool fail_damaged(const char *key, GError **error) {
     return fail(error, ERROR_BROKEN,
                 "%s in Redis is damaged: restore a backup, or run `tillmark rebuild`", key);
 }

@@ -1,0 +1,156 @@
+#include "consumer/credit_sweep.h"
+
+#include "consumer/book.h"
+
+enum {
+    FULL_CHUNK_BYTES = 256 << 10,
+    MAX_WEIGHED_LINES = 2000, /* a book takes the square of an account's lines to balance */
+};
+
+/* What the first pass learns of an account. */
+enum {
+    IS_OPENED = 1,
+    HAS_OLD_LINES = 2,
+    MAY_BE_PAID = 4,
+};
+
+typedef struct {
+    Credit *credit;
+    int64_t old_before_s;
+    GHashTable *facts;    /* account to the flags above */
+    GHashTable *doubtful; /* account to a GArray of CreditLine, which borrow from the chunks */
+    CreditChunk chunk;
+    GPtrArray *kept;
+} Sweep;
+
+bool credit_sweep_is_due(const Credit *credit, int partition, int64_t from_ms, int64_t to_ms) {
+    int64_t turn_ms = partition * (10 * MINUTE_MS);
+    return credit->stored_bytes > credit->swept_bytes + credit->swept_bytes / 4 &&
+           (from_ms + turn_ms) / DAY_MS < (to_ms + turn_ms) / DAY_MS;
+}
+
+static void *account_key(const CreditLine *line) {
+    return GSIZE_TO_POINTER(credit_account(line)); // NOLINT(performance-no-int-to-ptr)
+}
+
+static void learn(void *context, const CreditLine *line) {
+    Sweep *sweep = context;
+    const Record *record = &line->record;
+    void *account = account_key(line);
+    bool only_lends = credit_is_lent(record) && record->version == 1 && record->amount_minor > 0;
+    guint facts = GPOINTER_TO_UINT(g_hash_table_lookup(sweep->facts, account)) |
+                  (credit_opens_account(record) ? IS_OPENED : 0) |
+                  (line->log_s < sweep->old_before_s ? HAS_OLD_LINES : 0) |
+                  (only_lends ? 0 : MAY_BE_PAID);
+    g_hash_table_insert(sweep->facts, account, GUINT_TO_POINTER(facts));
+}
+
+static void end_chunk(Sweep *sweep) {
+    if (sweep->chunk.bytes) {
+        sweep->credit->swept_bytes += sweep->chunk.bytes->len;
+        g_ptr_array_add(sweep->kept, sweep->chunk.bytes);
+        sweep->chunk = (CreditChunk){0};
+    }
+}
+
+static void keep(Sweep *sweep, const CreditLine *line) {
+    credit_recall(sweep->credit, line);
+    credit_chunk_add(&sweep->chunk, line);
+    if (sweep->chunk.bytes->len >= FULL_CHUNK_BYTES) {
+        end_chunk(sweep);
+    }
+}
+
+static void sort_out(void *context, const CreditLine *line) {
+    Sweep *sweep = context;
+    void *account = account_key(line);
+    guint facts = GPOINTER_TO_UINT(g_hash_table_lookup(sweep->facts, account));
+    if (facts == (IS_OPENED | HAS_OLD_LINES | MAY_BE_PAID)) {
+        GArray *lines = g_hash_table_lookup(sweep->doubtful, account);
+        if (!lines) {
+            lines = g_array_new(FALSE, FALSE, sizeof(CreditLine));
+            g_hash_table_insert(sweep->doubtful, account, lines);
+        }
+        g_array_append_vals(lines, line, 1);
+    } else if (facts & IS_OPENED) {
+        keep(sweep, line);
+    }
+}
+
+typedef struct {
+    int64_t open_minor;
+    int64_t strays;
+} Owed;
+
+/* By one account's lines from a log time on. */
+static Owed owed_since(const GArray *lines, int64_t from_s) {
+    const LedgerId *id = &g_array_index(lines, CreditLine, 0).ledger->id;
+    g_autoptr(Book) book = book_new(id->store_id, id->terminal_id);
+    g_autoptr(GHashTable) known = g_hash_table_new_full(word_hash, g_int64_equal, g_free, NULL);
+    for (guint i = 0; i < lines->len; i++) {
+        const CreditLine *line = &g_array_index(lines, CreditLine, i);
+        Arrival arrival = credit_arrival(line);
+        uint64_t identity = credit_identity(&arrival);
+        if (line->log_s >= from_s &&
+            g_hash_table_add(known, g_memdup2(&identity, sizeof identity))) {
+            book_add(book, &arrival, OUTCOME_ON_TIME);
+        }
+    }
+    book_balance(book);
+    Owed owed = {0, book->strays->len};
+    for (guint i = 0; i < book->orders->len; i++) {
+        owed.open_minor += order_open_minor(book->orders->pdata[i]);
+    }
+    return owed;
+}
+
+static bool needs_old_lines(const Sweep *sweep, const GArray *lines) {
+    if (lines->len > MAX_WEIGHED_LINES) {
+        return true;
+    }
+    Owed with = owed_since(lines, 0);
+    Owed without = owed_since(lines, sweep->old_before_s);
+    return with.open_minor != without.open_minor || with.strays != without.strays;
+}
+
+static void weigh(void *account, void *value, void *context) {
+    (void)account;
+    Sweep *sweep = context;
+    const GArray *lines = value;
+    int64_t from_s = needs_old_lines(sweep, lines) ? 0 : sweep->old_before_s;
+    for (guint i = 0; i < lines->len; i++) {
+        if (g_array_index(lines, CreditLine, i).log_s >= from_s) {
+            keep(sweep, &g_array_index(lines, CreditLine, i));
+        }
+    }
+}
+
+static bool read_all(Sweep *sweep, const GList *chunks, const GPtrArray *ledgers,
+                     CreditVisitor *visit) {
+    const GString *unsaved = sweep->credit->unsaved.bytes;
+    bool whole = !unsaved || credit_chunk_read(text_of_buffer(unsaved), ledgers, visit, sweep);
+    for (; whole && chunks; chunks = chunks->next) {
+        whole = credit_chunk_read(text_of_buffer(chunks->data), ledgers, visit, sweep);
+    }
+    return whole;
+}
+
+GPtrArray *credit_sweep(Credit *credit, const GList *chunks, const GPtrArray *ledgers,
+                        int64_t log_s) {
+    g_autoptr(GHashTable) facts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) doubtful =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    Sweep sweep = {credit, log_s - CREDIT_KEPT_S, facts, doubtful};
+    if (!read_all(&sweep, chunks, ledgers, learn)) {
+        return NULL;
+    }
+    g_clear_pointer(&credit->accounts, g_free);
+    credit->swept_bytes = 0;
+    sweep.kept = g_ptr_array_new();
+    read_all(&sweep, chunks, ledgers, sort_out);
+    g_hash_table_foreach(doubtful, weigh, &sweep);
+    end_chunk(&sweep);
+    credit_chunk_clear(&credit->unsaved);
+    credit->stored_bytes = credit->swept_bytes;
+    return sweep.kept;
+}
