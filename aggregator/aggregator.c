@@ -10,6 +10,7 @@
 
 enum {
     ROUND_EVERY_MS = 200,
+    BACKLOG_ROUND_MS = 100, /* so that little is left to do once it has cleared */
     DROP_EVERY_MS = 2000
 };
 
@@ -93,16 +94,17 @@ bool aggregator_step(void *aggregator, int64_t *rest_ms, GError **error) {
         return false;
     }
     bool backlog = backlog_is_clearing(&self->backlog, &heads, now_ms);
+    bool may_defer = backlog && now_ms - self->closed_ms < BACKLOG_PUBLISH_MS;
     RoundScope scope = {backlog ? clock_now_ms() : NO_TIME,
-                        now_ms - self->dropped_ms >= DROP_EVERY_MS,
-                        backlog && now_ms - self->closed_ms < BACKLOG_PUBLISH_MS};
+                        may_defer ? backlog_front_ms(&heads) : FOREVER_MS,
+                        now_ms - self->dropped_ms >= DROP_EVERY_MS};
     bool more = false;
     g_autoptr(GError) cause = NULL;
     if (!closing_round(self->pipeline, &heads, scope, &more, &cause)) {
         return error_is(cause, ERROR_STALE) || fail_with(error, &cause);
     }
-    self->closed_ms = scope.defer_closing || more ? self->closed_ms : now_ms;
+    self->closed_ms = may_defer || more ? self->closed_ms : now_ms;
     self->dropped_ms = scope.drop_gone && !more ? now_ms : self->dropped_ms;
-    *rest_ms = more ? 0 : MIN(ROUND_EVERY_MS, self->tick_ms);
+    *rest_ms = more ? 0 : MIN(backlog ? BACKLOG_ROUND_MS : ROUND_EVERY_MS, self->tick_ms);
     return write_to_log(self, &heads, now_ms, error);
 }

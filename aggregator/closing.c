@@ -13,8 +13,7 @@ static bool overflowed(const GArray *pages, guint *counted) {
 bool closing_survey(Pipeline *pipeline, const Heads *heads, RoundScope scope, GArray *pages,
                     bool *more, GError **error) {
     guint counted = 0;
-    if (!scope.defer_closing &&
-        !pages_due(pipeline, heads->watermark_ms, PAGES_PER_LIST, pages, error)) {
+    if (!pages_due(pipeline, MIN(heads->watermark_ms, scope.close_to_ms), PAGES_PER_LIST, pages, error)) {
         return false;
     }
     *more = overflowed(pages, &counted);
@@ -51,7 +50,7 @@ bool closing_round(Pipeline *pipeline, const Heads *heads, RoundScope scope, boo
     }
     /* Readers take the watermark to mean that what ends before it has closed. */
     g_array_set_size(pages, 0);
-    if (heads->watermark_ms == NO_TIME || scope.defer_closing) {
+    if (heads->watermark_ms == NO_TIME || heads->watermark_ms > scope.close_to_ms) {
         return true;
     }
     if ((*more || refused->len > 0) && !pages_due(pipeline, heads->watermark_ms, 1, pages, error)) {

@@ -5,9 +5,11 @@
 
 typedef struct {
     int64_t open_after_ms; /* open buckets that end before this can wait; NO_TIME for none */
+    int64_t close_to_ms;   /* closing the buckets that end after this can wait */
     bool drop_gone;
-    bool defer_closing;
 } RoundScope;
+
+#define WHOLE_ROUND(drop_gone) ((RoundScope){NO_TIME, FOREVER_MS, drop_gone})
 
 /* Lists the pages (of PageId) that need publishing as of `heads`, and sets `*more` if there are
  * more than one round takes. */

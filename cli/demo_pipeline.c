@@ -76,7 +76,7 @@ static bool publish(DemoPipeline *demo, GError **error) {
     for (bool more = true; more;) {
         g_auto(Heads) heads = {0};
         if (!heads_read(demo->pipeline, &heads, error) ||
-            !closing_round(demo->pipeline, &heads, (RoundScope){NO_TIME}, &more, error)) {
+            !closing_round(demo->pipeline, &heads, WHOLE_ROUND(false), &more, error)) {
             return false;
         }
     }

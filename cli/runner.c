@@ -102,7 +102,7 @@ bool runner_finish(Runner *runner, GError **error) {
         log_progress("Closing the buckets");
         g_auto(Heads) heads = {0};
         if (!heads_read(runner->pipeline, &heads, error) ||
-            !closing_round(runner->pipeline, &heads, (RoundScope){NO_TIME}, &more, error)) {
+            !closing_round(runner->pipeline, &heads, WHOLE_ROUND(false), &more, error)) {
             return false;
         }
     }

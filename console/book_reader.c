@@ -106,11 +106,8 @@ static void note_holes(const Shelf *shelf, Book *book, const Ledger *ledger) {
 }
 
 static void note_state(Shelf *shelf, const Partition *partition) {
-    GHashTableIter each;
-    void *value = NULL;
-    g_hash_table_iter_init(&each, partition->ledgers);
-    while (g_hash_table_iter_next(&each, &value, NULL)) {
-        const Ledger *ledger = value;
+    for (guint i = 0; i < partition->ledgers.numbered->len; i++) {
+        const Ledger *ledger = partition->ledgers.numbered->pdata[i];
         Book *book = ledger->numbered ? book_of(shelf, &ledger->id) : NULL;
         if (book) {
             note_holes(shelf, book, ledger);
@@ -121,6 +118,8 @@ static void note_state(Shelf *shelf, const Partition *partition) {
         shelf->read_from_ms == NO_TIME
             ? NO_TIME
             : MIN(shelf->read_from_ms + partition->rules->history_ms, shelf->bounds.start_ms);
+    GHashTableIter each;
+    void *value = NULL;
     g_hash_table_iter_init(&each, partition->held);
     while (g_hash_table_iter_next(&each, NULL, &value)) {
         const Held *held = value;

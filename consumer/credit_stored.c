@@ -18,11 +18,6 @@ static void add_chunk(GHashTable *chunks, const Head *head, guint number, GStrin
     g_hash_table_insert(chunks, g_strdup_printf("%" PRId64 ".%u", head->offset, number), chunk);
 }
 
-static bool fail_credit(const Pipeline *pipeline, int partition, GError **error) {
-    g_autofree char *key = pipeline_key(pipeline, "p%d:credit", partition);
-    return fail_damaged(key, error);
-}
-
 static bool sweep(Pipeline *pipeline, Partition *partition, const Head *head, GHashTable *chunks,
                   GError **error) {
     if (!commit_read_table(pipeline, partition->number, "credit", copy_chunk, chunks, error) ||
@@ -31,9 +26,9 @@ static bool sweep(Pipeline *pipeline, Partition *partition, const Head *head, GH
     }
     g_autoptr(GList) stored = g_hash_table_get_values(chunks);
     g_autoptr(GPtrArray) kept =
-        credit_sweep(&partition->credit, stored, partition->numbered_ledgers, partition->log_s);
+        credit_sweep(&partition->credit, stored, partition->ledgers.numbered, partition->log_s);
     if (!kept) {
-        return fail_credit(pipeline, partition->number, error);
+        return fail_damaged(pipeline, partition->number, "credit", error);
     }
     for (const GList *each = stored; each; each = each->next) {
         g_string_truncate(each->data, 0);
@@ -79,9 +74,9 @@ bool credit_visit(Pipeline *pipeline, int partition, CreditVisitor *visit, void 
     }
     g_autoptr(GList) stored = g_hash_table_get_values(chunks);
     for (const GList *each = stored; each; each = each->next) {
-        if (!credit_chunk_read(text_of_buffer(each->data), named->numbered_ledgers, visit,
+        if (!credit_chunk_read(text_of_buffer(each->data), named->ledgers.numbered, visit,
                                context)) {
-            return fail_credit(pipeline, partition, error);
+            return fail_damaged(pipeline, partition, "credit", error);
         }
     }
     return true;

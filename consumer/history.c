@@ -14,31 +14,18 @@ void history_clear(History *history) {
     index_clear(&history->by_order);
 }
 
-static void resize(History *history, uint32_t capacity) {
+void history_resize(History *history, uint32_t capacity) {
     Entry *ring = g_new(Entry, capacity);
     for (int64_t number = history->first; number < history->end; number++) {
         ring[number & (capacity - 1)] = *history_at(history, number);
     }
     g_free(history->ring);
     history->ring = ring;
-    history->capacity = capacity;
-}
-
-int64_t history_append(History *history, const Entry *entry) {
-    if (history->end - history->first == history->capacity) {
-        resize(history, MAX(history->capacity * 2, 2));
-    }
-    *history_at(history, history->end) = *entry;
-    return history->end++;
-}
-
-void history_drop_first(History *history) {
-    history->first++;
-    if (history->capacity > 128 && history->end - history->first < history->capacity / 4) {
-        resize(history, history->capacity / 2);
+    if (capacity < history->capacity) {
         index_clear(&history->by_identity);
         index_clear(&history->by_order);
     }
+    history->capacity = capacity;
 }
 
 void history_restart(History *history) {

@@ -46,9 +46,24 @@ static inline Entry *history_at(const History *history, int64_t number) {
     return &history->ring[number & (history->capacity - 1)];
 }
 
+void history_resize(History *history, uint32_t capacity);
+
 /* Returns its number. Pointers to entries do not survive this, or history_drop_first. */
-int64_t history_append(History *history, const Entry *entry);
-void history_drop_first(History *history);
+static inline int64_t history_append(History *history, const Entry *entry) {
+    if (history->end - history->first == history->capacity) {
+        history_resize(history, MAX(history->capacity * 2, 2));
+    }
+    *history_at(history, history->end) = *entry;
+    return history->end++;
+}
+
+static inline void history_drop_first(History *history) {
+    history->first++;
+    if (history->capacity > 128 && history->end - history->first < history->capacity / 4) {
+        history_resize(history, history->capacity / 2);
+    }
+}
+
 /* Begins a new numbering. The old entries are then known by their content alone. */
 void history_restart(History *history);
 

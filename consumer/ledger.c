@@ -24,24 +24,6 @@ void ledger_free(Ledger *ledger) {
     g_free(ledger);
 }
 
-static inline guint fold(guint hash, Text text) {
-    for (size_t i = 0; i < text.length; i++) {
-        hash = hash * 131 + (unsigned char)text.at[i];
-    }
-    return hash * 131;
-}
-
-guint ledger_hash(const void *ledger) {
-    const LedgerId *id = &((const Ledger *)ledger)->id;
-    return fold(fold(fold(0, id->store_id), id->terminal_id), id->ledger);
-}
-
-gboolean ledger_equal(const void *left, const void *right) {
-    const Ledger *a = left;
-    const Ledger *b = right;
-    return a->numbered == b->numbered && ledger_id_equal(&a->id, &b->id);
-}
-
 guint word_hash(const void *word) {
     return (guint)hash_number(0, *(const uint64_t *)word);
 }

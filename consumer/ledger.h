@@ -25,10 +25,6 @@ typedef struct {
 Ledger *ledger_new(const LedgerId *id, bool numbered, Shop *shop);
 void ledger_free(Ledger *ledger);
 
-/* For a set of ledgers, in which one with only `id` and `numbered` set finds another. */
-guint ledger_hash(const void *ledger);
-gboolean ledger_equal(const void *left, const void *right);
-
 typedef enum {
     IDENTITY_NEW,
     IDENTITY_DUPLICATE,

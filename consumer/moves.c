@@ -30,7 +30,7 @@ static GString *message_for(Partition *partition, int target) {
 /* Order numbers get reused, so a void names its order by seq where the history still has it. */
 static int64_t voided_seq(const Partition *partition, const Arrival *arrival) {
     const Record *record = arrival->record;
-    Ledger *ledger = record->seq > 0 ? partition_find_ledger(partition, arrival->id, true) : NULL;
+    Ledger *ledger = record->seq > 0 ? ledgers_find(&partition->ledgers, arrival->id, true) : NULL;
     int64_t entry =
         ledger ? history_order_before(&ledger->history, order_hash(record->order_no), record->seq)
                : -1;

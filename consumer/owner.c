@@ -26,7 +26,7 @@
 
 enum {
     FULL_BATCH_CHANGES = 20000,
-    FULL_BATCH_RECORDS = 250000,
+    FULL_BATCH_RECORDS = 100000,
     FULL_BATCH_HELD = 20000,
     PAGES_PER_CORRECTION = 20000,
 };
@@ -177,8 +177,13 @@ static void add_to_part(Owner *owner, guint *next, PageId page, Text stored, GSt
 static bool prepare(Owner *owner, bool behind, GError **error) {
     Partition *partition = owner->partition;
     g_autoptr(GArray) pages = g_array_new(FALSE, FALSE, sizeof(PageId));
+    int64_t late_from_ms = FOREVER_MS;
     for (guint i = 0; i < owner->changes->len; i++) {
-        const PageId *page = &((Change *)owner->changes->pdata[i])->page;
+        const Change *change = owner->changes->pdata[i];
+        const PageId *page = &change->page;
+        if (change->late && page->grain == GRAIN_MINUTE) {
+            late_from_ms = MIN(late_from_ms, page->start_ms);
+        }
         if (i == 0 || page_compare(&g_array_index(pages, PageId, pages->len - 1), page) != 0) {
             g_array_append_vals(pages, page, 1);
         }
@@ -193,7 +198,7 @@ static bool prepare(Owner *owner, bool behind, GError **error) {
         return false;
     }
     owner->next_head =
-        (Head){.offset = owner->next_offset, .marks = partition->marks, .behind = behind};
+        (Head){.offset = owner->next_offset, .marks = partition->marks, .behind = behind, .late_from_ms = late_from_ms};
     owner->commit = commit_new(owner->pipeline, partition->number, &owner->head, &owner->next_head);
     g_autoptr(GString) part = g_string_new(NULL);
     guint next = 0;

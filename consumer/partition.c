@@ -33,9 +33,7 @@ Partition *partition_new(int number, const char *key_prefix, Rules *rules, Wante
         .calendars_ms = NO_TIME,
         .marks = MARKS_INIT,
         .shops = g_hash_table_new_full(text_hash, texts_equal, NULL, g_free),
-        .ledgers =
-            g_hash_table_new_full(ledger_hash, ledger_equal, (GDestroyNotify)ledger_free, NULL),
-        .numbered_ledgers = g_ptr_array_new(),
+        .ledgers = ledgers_new(),
         .held = g_hash_table_new_full(position_hash, positions_equal, NULL, g_free),
         .misrouted = g_hash_table_new_full(word_hash, g_int64_equal, g_free, NULL),
         .sums = sums_new(wanted),
@@ -55,8 +53,7 @@ Partition *partition_new(int number, const char *key_prefix, Rules *rules, Wante
 void partition_free(Partition *partition) {
     g_free(partition->key_prefix);
     rules_free(partition->rules);
-    g_hash_table_unref(partition->ledgers);
-    g_ptr_array_unref(partition->numbered_ledgers);
+    ledgers_clear(&partition->ledgers);
     g_hash_table_unref(partition->shops);
     g_hash_table_unref(partition->held);
     g_hash_table_unref(partition->misrouted);
@@ -110,36 +107,20 @@ Shop *partition_shop(Partition *partition, Text store_id) {
     return shop;
 }
 
-Ledger *partition_find_ledger(const Partition *partition, const LedgerId *id, bool numbered) {
-    Ledger wanted; /* only what ledger_equal reads: this runs for every message */
-    wanted.id = *id;
-    wanted.numbered = numbered;
-    return g_hash_table_lookup(partition->ledgers, &wanted);
-}
-
 Ledger *partition_add_ledger(Partition *partition, const LedgerId *id, bool numbered, guint number) {
     Ledger *ledger = ledger_new(id, numbered, partition_shop(partition, id->store_id));
     ledger->state.number = number;
-    g_hash_table_add(partition->ledgers, ledger);
-    GPtrArray *all = partition->numbered_ledgers;
-    g_ptr_array_set_size(all, (gint)MAX(all->len, number + 1));
-    return all->pdata[number] = ledger;
-}
-
-Ledger *partition_ledger(Partition *partition, const LedgerId *id, bool numbered) {
-    Ledger *ledger = partition_find_ledger(partition, id, numbered);
-    if (!ledger) {
-        ledger = partition_add_ledger(partition, id, numbered, partition->numbered_ledgers->len);
-    }
-    partition_touch(partition, ledger);
+    ledgers_add(&partition->ledgers, ledger);
     return ledger;
 }
 
-void partition_touch(Partition *partition, Ledger *ledger) {
-    if (!ledger->changed) {
-        ledger->changed = true;
-        g_ptr_array_add(partition->changed_ledgers, ledger);
+Ledger *partition_ledger(Partition *partition, const LedgerId *id, bool numbered) {
+    Ledger *ledger = ledgers_find(&partition->ledgers, id, numbered);
+    if (!ledger) {
+        ledger = partition_add_ledger(partition, id, numbered, partition->ledgers.numbered->len);
     }
+    partition_touch(partition, ledger);
+    return ledger;
 }
 
 /* Past the limit, the last range stretches over offsets that were not late. */
@@ -163,7 +144,7 @@ void partition_conclude(Partition *partition, const Arrival *arrival, Outcome ou
     if (!is_plain && outcome <= OUTCOME_LATE) {
         Ledger *ledger = partition->uploading;
         if (!ledger || arrival->id != &ledger->id) {
-            ledger = partition_find_ledger(partition, arrival->id, record->seq > 0);
+            ledger = ledgers_find(&partition->ledgers, arrival->id, record->seq > 0);
         }
         credit_note(&partition->credit, ledger, arrival, partition->log_s);
         moves_note(partition, arrival);
@@ -173,13 +154,10 @@ void partition_conclude(Partition *partition, const Arrival *arrival, Outcome ou
     }
 }
 
-Figures *partition_figures(Partition *partition, Shop *shop, int64_t booked_ms, bool *late) {
-    bool before = marks_is_late(&partition->marks, booked_ms);
-    *late |= before;
-    return sums_at(partition->sums, shop, booked_ms, before);
-}
-
 static bool is_json(Text value) {
+    if (value.length > 0 && (value.at[0] & 0xf0) == 0x90) { /* how our own messages begin */
+        return false;
+    }
     size_t at = value.length >= 3 && memcmp(value.at, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     while (at < value.length && g_ascii_isspace(value.at[at])) {
         at++;

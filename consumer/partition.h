@@ -5,6 +5,7 @@
 #include "common/core/held.h"
 #include "common/core/outcome.h"
 #include "consumer/credit.h"
+#include "consumer/ledgers.h"
 #include "consumer/prints.h"
 
 enum {
@@ -41,8 +42,7 @@ typedef struct {
     int64_t swept_s; /* no history is left from before this log time */
 
     GHashTable *shops;     /* id to Shop */
-    GHashTable *ledgers;   /* a set */
-    GPtrArray *numbered_ledgers; /* the same, each at its number */
+    Ledgers ledgers;
     GHashTable *held;      /* Position to Held, listed rejections included */
     GHashTable *misrouted; /* the contents of the misrouted among them */
     guint rejections;
@@ -81,15 +81,24 @@ void partition_take(Partition *partition, int64_t offset, int64_t log_ms, Text v
 void partition_end_batch(Partition *partition);
 
 Shop *partition_shop(Partition *partition, Text store_id);
-/* NULL if it is unknown. */
-Ledger *partition_find_ledger(const Partition *partition, const LedgerId *id, bool numbered);
 /* Finds or makes it, for ids that have been checked, and marks it as changed. */
 Ledger *partition_ledger(Partition *partition, const LedgerId *id, bool numbered);
 /* Adds one that is known by that number. */
 Ledger *partition_add_ledger(Partition *partition, const LedgerId *id, bool numbered, guint number);
-void partition_touch(Partition *partition, Ledger *ledger);
+
+static inline void partition_touch(Partition *partition, Ledger *ledger) {
+    if (!ledger->changed) {
+        ledger->changed = true;
+        g_ptr_array_add(partition->changed_ledgers, ledger);
+    }
+}
 
 /* Gives a record its outcome, other than held. */
 void partition_conclude(Partition *partition, const Arrival *arrival, Outcome outcome);
 /* The figures of a store at a time. Sets `*late` if that lies before the watermark. */
-Figures *partition_figures(Partition *partition, Shop *shop, int64_t booked_ms, bool *late);
+static inline Figures *partition_figures(Partition *partition, Shop *shop, int64_t booked_ms,
+                                         bool *late) {
+    bool before = marks_is_late(&partition->marks, booked_ms);
+    *late |= before;
+    return sums_at(partition->sums, shop, booked_ms, before);
+}

@@ -219,9 +219,16 @@ static bool load_ledger(void *context, Text field, Text value) {
            load_seqs(loading, ledger, &ledger->filled, SEQS_FILLED);
 }
 
+static bool load_ledgers(Pipeline *pipeline, Loading *loading, GError **error) {
+    Partition *partition = loading->partition;
+    return commit_read_table(pipeline, partition->number, "ledgers", load_ledger, loading, error) &&
+           (!g_ptr_array_find(partition->ledgers.numbered, NULL, NULL) ||
+            fail_damaged(pipeline, partition->number, "ledgers", error));
+}
+
 static Ledger *numbered_ledger(const Loading *loading, Bytes *in) {
     int64_t number = bytes_get_signed(in);
-    const GPtrArray *ledgers = loading->partition->numbered_ledgers;
+    const GPtrArray *ledgers = loading->partition->ledgers.numbered;
     return number >= 0 && number < ledgers->len ? ledgers->pdata[number] : NULL;
 }
 
@@ -258,7 +265,7 @@ static bool load_credit(void *context, Text field, Text value) {
     (void)field;
     Partition *partition = ((Loading *)context)->partition;
     partition->credit.stored_bytes += value.length;
-    return credit_chunk_read(value, partition->numbered_ledgers, credit_recall, &partition->credit);
+    return credit_chunk_read(value, partition->ledgers.numbered, credit_recall, &partition->credit);
 }
 
 static bool load_prints(void *context, Text field, Text value) {
@@ -281,7 +288,7 @@ Partition *stored_load(Pipeline *pipeline, int number, Wanted wanted, GArray *ch
     bool loaded = commit_read_table(pipeline, number, "state", load_state, &loading, &cause) &&
                   commit_read_table(pipeline, number, "stores", load_store, &loading, &cause) &&
                   commit_read_table(pipeline, number, "seqs", load_block, &loading, &cause) &&
-                  commit_read_table(pipeline, number, "ledgers", load_ledger, &loading, &cause) &&
+                  load_ledgers(pipeline, &loading, &cause) &&
                   commit_read_list(pipeline, number, "history", load_chunk, &loading, &cause) &&
                   commit_read_table(pipeline, number, "orders", load_orders, &loading, &cause) &&
                   commit_read_table(pipeline, number, "held", load_held, &loading, &cause) &&
@@ -300,7 +307,7 @@ Partition *stored_load_ledgers(Pipeline *pipeline, int number, GError **error) {
         partition_new(number, pipeline->site->key_prefix, rules_new(), (Wanted){0});
     g_autoptr(GHashTable) no_blocks = g_hash_table_new(g_str_hash, g_str_equal);
     Loading loading = {partition, .blocks = no_blocks};
-    return commit_read_table(pipeline, number, "ledgers", load_ledger, &loading, error)
+    return load_ledgers(pipeline, &loading, error)
                ? g_steal_pointer(&partition)
                : NULL;
 }

@@ -11,7 +11,7 @@ static int64_t history_begins_s(const Partition *partition) {
     return (int64_t)partition->log_s - kept_s + (kept_s == 0);
 }
 
-static void forget(Partition *partition, Ledger *ledger, int64_t before_s) {
+static inline void forget(Partition *partition, Ledger *ledger, int64_t before_s) {
     History *history = &ledger->history;
     while (history->first < history->end) {
         const Entry *entry = history_at(history, history->first);
@@ -31,11 +31,8 @@ static void forget(Partition *partition, Ledger *ledger, int64_t before_s) {
 
 void uploads_sweep(Partition *partition) {
     int64_t before_s = history_begins_s(partition);
-    GHashTableIter each;
-    void *ledger = NULL;
-    g_hash_table_iter_init(&each, partition->ledgers);
-    while (g_hash_table_iter_next(&each, &ledger, NULL)) {
-        forget(partition, ledger, before_s);
+    for (guint i = 0; i < partition->ledgers.numbered->len; i++) {
+        forget(partition, partition->ledgers.numbered->pdata[i], before_s);
     }
     partition->swept_s = MAX(partition->swept_s, MIN(before_s, partition->log_s));
 }
@@ -148,10 +145,10 @@ static int64_t booked_time(const Rules *rules, const Record *record, int64_t arr
     return believed ? record->biz_ms : arrived_ms;
 }
 
-bool uploads_take(Partition *partition, int64_t offset, int64_t log_ms, const Upload *upload,
+__attribute__((flatten)) bool uploads_take(Partition *partition, int64_t offset, int64_t log_ms, const Upload *upload,
                   const Record *records, size_t count, GError **error) {
     /* A ledger that is known has good ids and is in its place. */
-    Ledger *ledger = partition_find_ledger(partition, &upload->id, records[0].seq > 0);
+    Ledger *ledger = ledgers_find(&partition->ledgers, &upload->id, records[0].seq > 0);
     if (!ledger && !ledger_id_check(&upload->id, error)) {
         return false;
     }

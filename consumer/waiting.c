@@ -9,7 +9,7 @@ static uint64_t misrouted_content(const Arrival *arrival) {
 }
 
 static Ledger *rejecting_ledger(const Partition *partition, const Held *held) {
-    return held->record.seq > 0 ? partition_find_ledger(partition, &held->id, true) : NULL;
+    return held->record.seq > 0 ? ledgers_find(&partition->ledgers, &held->id, true) : NULL;
 }
 
 void waiting_load(Partition *partition, Held *held) {

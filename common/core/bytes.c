@@ -15,22 +15,27 @@ static char *reserve(GString *out, size_t length) {
     return out->str + used;
 }
 
-static void put_varint(GString *out, Unsigned value) {
+static void put_varint(GString *out, uint64_t low, uint64_t high) {
     char *at = reserve(out, LONGEST_VARINT);
-    for (; value >= 0x80; value >>= 7) {
-        *at++ = (char)(value | 0x80);
+    for (; high; high >>= 7) {
+        *at++ = (char)(low | 0x80);
+        low = low >> 7 | high << 57;
     }
-    *at++ = (char)value;
+    for (; low >= 0x80; low >>= 7) {
+        *at++ = (char)(low | 0x80);
+    }
+    *at++ = (char)low;
     *at = '\0';
     out->len = (size_t)(at - out->str);
 }
 
 void bytes_put(GString *out, uint64_t value) {
-    put_varint(out, value);
+    put_varint(out, value, 0);
 }
 
 void bytes_put_signed(GString *out, Wide value) {
-    put_varint(out, value < 0 ? ~((Unsigned)value << 1) : (Unsigned)value << 1);
+    Unsigned folded = (Unsigned)value << 1 ^ (Unsigned)(value >> 127);
+    put_varint(out, (uint64_t)folded, (uint64_t)(folded >> 64));
 }
 
 void bytes_put_word(GString *out, uint64_t value) {
@@ -41,7 +46,7 @@ void bytes_put_word(GString *out, uint64_t value) {
 }
 
 void bytes_put_text(GString *out, Text text) {
-    put_varint(out, text.length);
+    bytes_put(out, text.length);
     text_append(out, text);
 }
 
@@ -57,7 +62,7 @@ static Text take(Bytes *in, uint64_t length) {
     return taken;
 }
 
-static Unsigned get_varint(Bytes *in) {
+static Unsigned get_long_varint(Bytes *in) {
     Unsigned value = 0;
     for (size_t i = 0; i < in->rest.length && i < LONGEST_VARINT; i++) {
         unsigned char byte = (unsigned char)in->rest.at[i];
@@ -69,6 +74,19 @@ static Unsigned get_varint(Bytes *in) {
     }
     in->failed = true;
     return 0;
+}
+
+static inline Unsigned get_varint(Bytes *in) {
+    uint64_t value = 0;
+    for (size_t i = 0; i < MIN(in->rest.length, 9); i++) {
+        unsigned char byte = (unsigned char)in->rest.at[i];
+        value |= (uint64_t)(byte & 0x7f) << (7 * i);
+        if (byte < 0x80) {
+            text_skip(&in->rest, i + 1);
+            return value;
+        }
+    }
+    return get_long_varint(in);
 }
 
 uint64_t bytes_get(Bytes *in) {

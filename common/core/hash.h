@@ -13,15 +13,8 @@ static inline uint64_t hash_number(uint64_t state, uint64_t number) {
 }
 
 static inline uint64_t hash_text(uint64_t state, Text text) {
-    size_t done = 0;
-    for (; done + 8 <= text.length; done += 8) {
-        uint64_t word = 0;
-        memcpy(&word, text.at + done, 8);
-        state = hash_number(state, GUINT64_FROM_LE(word));
+    for (; text.length > 8; text_skip(&text, 8)) {
+        state = hash_number(state, text_word((Text){text.at, 8}));
     }
-    uint64_t tail = text.length & 0xff;
-    for (; done < text.length; done++) {
-        tail = tail << 8 | (unsigned char)text.at[done];
-    }
-    return hash_number(state + text.length, tail);
+    return hash_number(state + text.length, text_word(text));
 }

@@ -28,6 +28,7 @@ typedef struct {
     int64_t discarded;          /* the rejected that were held first */
     int64_t delays[DELAY_BINS]; /* arrival less business time, of new records but for backfill */
     int64_t delay_sum_ms;
+    int last_bin; /* not stored */
 } Tally;
 
 static inline int delay_bin(int64_t delay_ms) {
@@ -42,7 +43,11 @@ static inline int delay_bin(int64_t delay_ms) {
 json_t *delay_bins_document(const int64_t counts[DELAY_BINS]);
 
 static inline void tally_delay(Tally *tally, int64_t delay_ms) {
-    tally->delays[delay_bin(delay_ms)]++;
+    int bin = tally->last_bin; /* neighbours in the log are mostly about as late */
+    if (delay_ms > DELAY_BOUNDS_MS[bin] || (bin > 0 && delay_ms <= DELAY_BOUNDS_MS[bin - 1])) {
+        bin = tally->last_bin = delay_bin(delay_ms);
+    }
+    tally->delays[bin]++;
     tally->delay_sum_ms += CLAMP(delay_ms, 0, 7 * DAY_MS); /* a clock at 1970 says nothing more */
 }
 

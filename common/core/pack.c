@@ -134,7 +134,7 @@ static inline PackValue take_tagged(Text *rest, unsigned tag) {
     return take_sized(rest, take_number(rest, kind, tag & 1 ? 4 : 2), 0);
 }
 
-PackValue unpack_any(Text *rest) {
+PackValue unpack_next(Text *rest) {
     if (rest->length == 0) {
         return (PackValue){PACK_INVALID};
     }

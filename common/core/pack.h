@@ -38,39 +38,58 @@ typedef struct {
     Text text;
 } PackValue;
 
-PackValue unpack_any(Text *rest);
+/* Takes one value from the front of `rest`; of an array or map, only its header. */
+PackValue unpack_next(Text *rest);
 
-/* Takes one value from the front of `rest`; of an array or map, only its header. The forms that
- * uploads are made of are read here, in line, and the rest by unpack_any. */
-static inline __attribute__((always_inline)) PackValue unpack_next(Text *rest) {
-    if (rest->length == 0) {
-        return (PackValue){PACK_INVALID};
-    }
-    const char *after = rest->at + 1;
-    size_t left = rest->length - 1;
-    size_t tag = (unsigned char)rest->at[0];
+/* Quicker ways to the forms that uploads are made of. Each returns false, and takes nothing, if
+ * the next value has another form. */
+static inline bool unpack_natural(Text *rest, int64_t *number) {
+    const unsigned char *at = (const unsigned char *)rest->at;
+    size_t tag = rest->length ? at[0] : 0xff;
+    uint64_t word = 0;
+    size_t width = 0;
     if (tag < 0x80) {
-        *rest = (Text){after, left};
-        return (PackValue){PACK_INT, (int64_t)tag};
+        word = tag;
+    } else if (tag == 0xcd && rest->length > 2) {
+        width = 2;
+        word = (uint64_t)at[1] << 8 | at[2];
+    } else if (tag == 0xcf && rest->length > 8 && at[1] < 0x80) {
+        width = 8;
+        memcpy(&word, at + 1, 8);
+        word = GUINT64_FROM_BE(word);
+    } else if (tag == 0xce && rest->length > 4) {
+        width = 4;
+        word = (uint64_t)at[1] << 24 | (uint64_t)at[2] << 16 | (uint64_t)at[3] << 8 | at[4];
+    } else if (tag == 0xcc && rest->length > 1) {
+        width = 1;
+        word = at[1];
+    } else {
+        return false;
     }
-    if (tag >= 0xcc && tag <= 0xcf && left >= 8) {
-        size_t width = (size_t)1 << (tag - 0xcc);
-        uint64_t word = 0;
-        memcpy(&word, after, 8);
-        word = GUINT64_FROM_BE(word) >> (64 - 8 * width);
-        *rest = (Text){after + width, left - width};
-        return (PackValue){word <= INT64_MAX ? PACK_INT : PACK_OTHER, (int64_t)word};
+    *number = (int64_t)word;
+    text_skip(rest, 1 + width);
+    return true;
+}
+
+static inline bool unpack_short_text(Text *rest, Text *text) {
+    size_t length = rest->length ? (unsigned char)rest->at[0] ^ 0xa0U : 0;
+    if (length >= 32 || length >= rest->length) {
+        return false;
     }
-    if (tag >= 0xa0 && tag < 0xc0 && tag - 0xa0 <= left) {
-        size_t length = tag - 0xa0;
-        *rest = (Text){after + length, left - length};
-        return (PackValue){PACK_TEXT, (int64_t)length, {after, length}};
+    text->at = rest->at + 1;
+    text->length = length;
+    text_skip(rest, 1 + length);
+    return true;
+}
+
+static inline bool unpack_short_array(Text *rest, int64_t *count) {
+    size_t members = rest->length ? (unsigned char)rest->at[0] ^ 0x90U : 0;
+    if (members >= 16 || members >= rest->length) {
+        return false;
     }
-    if (tag >= 0x90 && tag < 0xa0 && tag - 0x90 <= left) {
-        *rest = (Text){after, left};
-        return (PackValue){PACK_ARRAY, (int64_t)tag - 0x90};
-    }
-    return unpack_any(rest);
+    *count = (int64_t)members;
+    text_skip(rest, 1);
+    return true;
 }
 
 /* Takes the members of a value just read, to any depth. */

@@ -59,11 +59,11 @@ const char *record_problem(const Record *record) {
 }
 
 uint64_t record_content(const Record *record) {
-    uint64_t hash = hash_number((uint64_t)record->seq, (uint64_t)record->biz_ms);
-    hash = hash_number(hash, (uint64_t)record->amount_minor);
-    hash = hash_number(hash, (uint64_t)record->version << 16 | (uint64_t)record->type << 8 |
-                                 record_method(record));
-    hash = hash_text(hash, record->order_no);
+    /* Three hashes that do not wait for each other. No seq is negative, so they cannot swap. */
+    uint64_t kind = (uint64_t)record->version << 8 | record->type << 4 | record_method(record);
+    uint64_t hash = hash_number((uint64_t)record->seq, (uint64_t)record->biz_ms) +
+                    hash_number(~kind, (uint64_t)record->amount_minor) +
+                    hash_text(UINT64_C(1) << 63, record->order_no);
     if (record->payment_no.length || record->details.length || record->occurrence) {
         hash = hash_text(hash_text(hash, record->payment_no), record->details);
         hash = hash_number(hash, (uint64_t)record->occurrence);

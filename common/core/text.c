@@ -1,9 +1,13 @@
 #include "common/core/text.h"
 
 int text_compare(Text a, Text b) {
-    size_t shared = MIN(a.length, b.length);
-    int order = shared ? memcmp(a.at, b.at, shared) : 0;
-    return order ? order : (a.length > b.length) - (a.length < b.length);
+    /* Ids are short, and a loop compares them sooner than a call to memcmp. */
+    for (size_t i = 0; i < MIN(a.length, b.length); i++) {
+        if (a.at[i] != b.at[i]) {
+            return (unsigned char)a.at[i] - (unsigned char)b.at[i];
+        }
+    }
+    return (a.length > b.length) - (a.length < b.length);
 }
 
 char *text_copy(Text text) {
@@ -11,11 +15,7 @@ char *text_copy(Text text) {
 }
 
 bool text_is_plain(Text text) {
-    size_t ascii = 0;
-    while (ascii < text.length && (unsigned char)(text.at[ascii] - ' ') < 0x5f) {
-        ascii++;
-    }
-    if (ascii == text.length) {
+    if (text_is_ascii(text)) {
         return true;
     }
     if (!g_utf8_validate_len(text.at, text.length, NULL)) {

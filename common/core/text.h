@@ -22,16 +22,28 @@ static inline Text text_of_buffer(const GString *buffer) {
     return (Text){buffer->str, buffer->len};
 }
 
-/* Ids are short, and a loop in line compares them sooner than a call to memcmp. */
+/* Up to 8 bytes as one word, in which each of them is, some perhaps twice. Equal lengths and equal
+ * words mean equal texts. Ids and order numbers are short, and this reads them without a loop. */
+static inline uint64_t text_word(Text text) {
+    if (text.length >= 4) {
+        uint32_t halves[2];
+        memcpy(&halves[0], text.at, 4);
+        memcpy(&halves[1], text.at + text.length - 4, 4);
+        return GUINT32_FROM_LE(halves[0]) | (uint64_t)GUINT32_FROM_LE(halves[1]) << 32;
+    }
+    const unsigned char *at = (const unsigned char *)text.at;
+    uint64_t three = text.length ? at[0] | at[text.length / 2] << 8 | at[text.length - 1] << 16 : 0;
+    return three | three << 24 | three << 48;
+}
+
 static inline bool text_equal(Text a, Text b) {
-    if (a.length != b.length) {
-        return false;
-    }
-    size_t same = 0;
-    while (same < a.length && a.at[same] == b.at[same]) {
-        same++;
-    }
-    return same == a.length;
+    return a.length == b.length &&
+           (a.length <= 8 ? text_word(a) == text_word(b) : memcmp(a.at, b.at, a.length) == 0);
+}
+
+static inline void text_skip(Text *text, size_t count) {
+    text->at += count;
+    text->length -= count;
 }
 
 static inline bool text_is(Text text, const char *string) {
@@ -49,6 +61,20 @@ char *text_copy(Text text);
 
 /* Whether it is UTF-8 without control characters. */
 bool text_is_plain(Text text);
+
+/* A quick yes to the above, for printable ASCII. */
+static inline bool text_is_ascii(Text text) {
+    const uint64_t ones = UINT64_MAX / 0xff;
+    uint64_t tops = 0;
+    while (text.length > 0) {
+        size_t length = MIN(text.length, 8);
+        uint64_t word = text_word((Text){text.at, length});
+        /* A byte below ' ' borrows, and one above '~' has its top bit already or gains it. */
+        tops |= word | (word - ones * ' ') | (word + ones);
+        text_skip(&text, length);
+    }
+    return !(tops & ones * 0x80);
+}
 
 /* A copy that is safe on one line of a log or terminal, cut to about `limit` bytes. */
 char *text_printable(Text text, size_t limit);

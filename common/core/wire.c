@@ -100,7 +100,7 @@ typedef struct {
     bool unreadable;
 } Members;
 
-static inline bool take(Members *members, PackKind kind, const char *problem, PackValue *value) {
+static bool take(Members *members, PackKind kind, const char *problem, PackValue *value) {
     if (members->left == 0) {
         return false;
     }
@@ -165,7 +165,33 @@ static bool take_rejected(Text *rest, PackValue head, Record *record) {
     return true;
 }
 
-bool wire_take_record(Text *rest, Record *record) {
+/* Nearly every record ends at its order number and has nothing wrong with it, and takes this way. */
+static inline bool take_usual_record(Text *rest, Record *record) {
+    Text in = *rest;
+    int64_t members = 0;
+    int64_t type = 0;
+    int64_t method = 0;
+    record->order_no = (Text){0};
+    if (!unpack_short_array(&in, &members) || members < 5 || members > 6 ||
+        !unpack_natural(&in, &record->seq) || !unpack_natural(&in, &record->biz_ms) ||
+        !unpack_natural(&in, &record->amount_minor) || !unpack_natural(&in, &type) ||
+        !unpack_natural(&in, &method) || type >= TYPE_COUNT || method >= PAY_COUNT ||
+        (members == 6 && !unpack_short_text(&in, &record->order_no)) || record->seq == 0 ||
+        !time_is_valid(record->biz_ms) || record->amount_minor > MAX_AMOUNT_MINOR ||
+        !text_is_ascii(record->order_no)) {
+        return false;
+    }
+    record->type = (RecordType)type;
+    record->method = (PayMethod)method;
+    record->version = 1;
+    record->occurrence = 0;
+    record->payment_no = record->details = record->problem = (Text){0};
+    rest->at = in.at;
+    rest->length = in.length;
+    return true;
+}
+
+G_GNUC_NO_INLINE static bool take_any_record(Text *rest, Record *record) {
     *record = RECORD_INIT;
     PackValue head = unpack_next(rest);
     if (head.kind != PACK_ARRAY) {
@@ -188,6 +214,38 @@ bool wire_take_record(Text *rest, Record *record) {
         record->seq = MAX(record->seq, 0);
     }
     return take_rest(&members);
+}
+
+__attribute__((flatten)) bool wire_take_record(Text *rest, Record *record) {
+    return take_usual_record(rest, record) || take_any_record(rest, record);
+}
+
+/* Likewise an upload from a till, with short ids. If it is not one, `message` means nothing. */
+static bool read_usual_upload(Text in, Message *message) {
+    Upload *upload = &message->upload;
+    int64_t members = 0;
+    int64_t version = 0;
+    int64_t kind = 0;
+    int64_t count = 0;
+    *upload = UPLOAD_INIT;
+    if (!unpack_short_array(&in, &members) || members < 6 || members > 7 ||
+        !unpack_natural(&in, &version) || version != WIRE_VERSION || !unpack_natural(&in, &kind) ||
+        kind != MESSAGE_UPLOAD || !unpack_short_text(&in, &upload->id.store_id) ||
+        !unpack_short_text(&in, &upload->id.terminal_id) ||
+        !unpack_short_text(&in, &upload->id.ledger) || !unpack_short_array(&in, &count) ||
+        count == 0) {
+        return false;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        if (!take_usual_record(&in, &message->records[i])) {
+            return false;
+        }
+    }
+    message->kind = MESSAGE_UPLOAD;
+    message->count = (size_t)count;
+    return (members == 6 ||
+            (unpack_natural(&in, &upload->sent_ms) && time_is_valid(upload->sent_ms))) &&
+           in.length == 0;
 }
 
 static bool take_upload(Members *members, Message *message, GError **error) {
@@ -216,7 +274,7 @@ static bool take_upload(Members *members, Message *message, GError **error) {
     return true;
 }
 
-bool wire_read(Text bytes, Message *message, GError **error) {
+G_GNUC_NO_INLINE static bool read_any(Text bytes, Message *message, GError **error) {
     PackValue head = unpack_next(&bytes);
     Members members = {&bytes, head.kind == PACK_ARRAY ? head.number : 0};
     int64_t version = take_int(&members, 0, NULL);
@@ -240,4 +298,8 @@ bool wire_read(Text bytes, Message *message, GError **error) {
         return fail(error, ERROR_BAD_INPUT, "its MessagePack is cut short or runs on");
     }
     return !members.problem || fail(error, ERROR_BAD_INPUT, "%s", members.problem);
+}
+
+__attribute__((flatten)) bool wire_read(Text bytes, Message *message, GError **error) {
+    return read_usual_upload(bytes, message) || read_any(bytes, message, error);
 }

@@ -31,6 +31,7 @@ typedef struct {
     void *state;         /* NULL unless it is open */
     int64_t next_offset; /* to read */
     int64_t settled_ms;  /* when it last was */
+    bool was_behind;     /* when it was last looked at */
     bool blocked;        /* it must settle before it takes more */
 } Claim;
 
@@ -187,8 +188,9 @@ static bool work_on(Follower *follower, int partition, GError **error) {
     follower->starving = behind && !claim->blocked ? partition : follower->starving;
     int64_t every_ms = !has_batch(follower, partition) ? IDLE_CHECK_MS
                        : behind                        ? BACKLOG_BATCH_MS
-                       : follower->group               ? BATCH_EVERY_MS
+                       : follower->group && !claim->was_behind ? BATCH_EVERY_MS
                                                        : 0;
+    claim->was_behind = behind;
     bool due = claim->blocked || clock_elapsed_ms() - claim->settled_ms >= every_ms;
     return !due || settle(follower, partition, behind, error);
 }

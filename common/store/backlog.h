@@ -16,3 +16,7 @@ typedef struct {
 
 /* False too when the consumers that were behind have stopped. */
 bool backlog_is_clearing(Backlog *backlog, const Heads *heads, int64_t now_ms);
+
+/* Backlogs run in rough order of time, so the buckets that end by this are unlikely to get more of
+ * them. FOREVER_MS if none brings late records. */
+int64_t backlog_front_ms(const Heads *heads);

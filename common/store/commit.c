@@ -197,7 +197,8 @@ bool commit_check_head(Pipeline *pipeline, int partition, const Head *head, GErr
            (g_str_equal(stored.token, head->token) || fail_stale(partition, error));
 }
 
-bool fail_damaged(const char *key, GError **error) {
+bool fail_damaged(const Pipeline *pipeline, int partition, const char *name, GError **error) {
+    g_autofree char *key = pipeline_key(pipeline, "p%d:%s", partition, name);
     return fail(error, ERROR_BROKEN,
                 "%s in Redis is damaged: restore a backup, or run `tillmark rebuild`", key);
 }
@@ -208,7 +209,7 @@ bool commit_read_table(Pipeline *pipeline, int partition, const char *table, Sta
     g_autoptr(Reply) reply = redis_command(pipeline->redis, error, "HGETALL", key, NULL);
     for (size_t i = 0; reply && i + 1 < reply->elements; i += 2) {
         if (!visit(context, reply_text(reply->element[i]), reply_text(reply->element[i + 1]))) {
-            return fail_damaged(key, error);
+            return fail_damaged(pipeline, partition, table, error);
         }
     }
     return reply != NULL;
@@ -226,7 +227,7 @@ bool commit_read_list(Pipeline *pipeline, int partition, const char *list, State
         g_autoptr(Reply) reply = redis_call(pipeline->redis, &args, error);
         for (size_t i = 0; reply && i < reply->elements; i++) {
             if (!visit(context, (Text){0}, reply_text(reply->element[i]))) {
-                return fail_damaged(key, error);
+                return fail_damaged(pipeline, partition, list, error);
             }
         }
         if (!reply || reply->elements < LIST_PAGE) {

@@ -36,7 +36,8 @@ bool commit_read_head(Pipeline *pipeline, int partition, Head *head, GError **er
 /* Stale unless the stored head is still `head`. */
 bool commit_check_head(Pipeline *pipeline, int partition, const Head *head, GError **error);
 
-bool fail_damaged(const char *key, GError **error);
+/* Says so of a table or list, as broken, and is false. */
+bool fail_damaged(const Pipeline *pipeline, int partition, const char *name, GError **error);
 
 /* Returns false for a member that is damaged. A list's members have no field. */
 typedef bool StateVisitor(void *context, Text field, Text value);

@@ -78,6 +78,7 @@ static uint64_t crc64(const unsigned char *bytes, size_t length) {
         memcpy(&word, bytes, 8);
         word = GUINT64_FROM_LE(word) ^ crc;
         crc = 0;
+#pragma GCC unroll 8
         for (int i = 0; i < 8; i++) {
             crc ^= crc_tables[7 - i][word >> 8 * i & 0xff];
         }

@@ -14,10 +14,11 @@ typedef struct {
     char token[TOKEN_SIZE]; /* names the commit that wrote it */
     int64_t offset;         /* of the next message */
     Marks marks;
-    bool behind; /* more was waiting at that commit */
+    bool behind;          /* more was waiting at that commit */
+    int64_t late_from_ms; /* the earliest time to which that batch added late, or FOREVER_MS */
 } Head;
 
-#define HEAD_INIT ((Head){.token = "start", .marks = MARKS_INIT})
+#define HEAD_INIT ((Head){.token = "start", .marks = MARKS_INIT, .late_from_ms = FOREVER_MS})
 
 /* A name that no other write has had. */
 void token_new(char token[TOKEN_SIZE]);

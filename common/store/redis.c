@@ -10,6 +10,7 @@ enum {
     REPLY_WAIT_MS = 10000,
     SENTINELS_WAIT_MS = 3000, /* shared among them all */
     SCAN_STEP = 5000,
+    SLICE_BYTES = 64 << 10,
 };
 
 struct Redis {
@@ -99,9 +100,16 @@ static bool fail_reply(Redis *redis, const char *reply, GError **error) {
     return fail(error, (int)kind, "Redis at %s answered: %s", redis->url.address, reply);
 }
 
+/* In slices: hiredis copies what it is given, and moves all the rest after each partial write. */
 static void send_args(Redis *redis, const Args *args) {
-    if (args && args->bytes) {
-        redisAppendFormattedCommand(redis->context, args->bytes->str, args->bytes->len);
+    Text rest = args && args->bytes ? text_of_buffer(args->bytes) : (Text){0};
+    while (rest.length > 0 && !redis->context->err) {
+        size_t slice = MIN(rest.length, SLICE_BYTES);
+        redisAppendFormattedCommand(redis->context, rest.at, slice);
+        text_skip(&rest, slice);
+        for (int done = rest.length == 0;
+             !done && redisBufferWrite(redis->context, &done) == REDIS_OK;) {
+        }
     }
 }
 

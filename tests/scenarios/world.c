@@ -211,7 +211,7 @@ void aggregating_read(World *world, Aggregating *self, GRand *random) {
     g_auto(Heads) heads = {0};
     bool more = false;
     world_expect(heads_read(world->pipeline, &heads, &error) &&
-                     closing_survey(world->pipeline, &heads, (RoundScope){NO_TIME, true}, pages,
+                     closing_survey(world->pipeline, &heads, WHOLE_ROUND(true), pages,
                                     &more, &error),
                  &error);
     for (guint i = pages->len; random && i-- > 0;) {
@@ -258,7 +258,7 @@ void world_aggregate(World *world) {
         g_auto(Heads) heads = {0};
         world_expect(
             heads_read(world->pipeline, &heads, &error) &&
-                closing_round(world->pipeline, &heads, (RoundScope){NO_TIME, true}, &more, &error),
+                closing_round(world->pipeline, &heads, WHOLE_ROUND(true), &more, &error),
             &error);
     }
 }
