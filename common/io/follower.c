@@ -5,7 +5,8 @@
 #include "common/io/process.h"
 
 enum {
-    MESSAGES_PER_TURN = 20000,
+    TURN_BYTES = 1 << 20,
+    MESSAGE_COST_BYTES = 10, /* so that empty ones end a turn too */
     BEHIND_MESSAGES = 10,    /* more than this waiting is a backlog */
     BATCH_EVERY_MS = 200,    /* when keeping up */
     BACKLOG_BATCH_MS = 1000, /* Redis works per batch, so a backlog clears sooner in long ones */
@@ -31,7 +32,7 @@ typedef struct {
     void *state;         /* NULL unless it is open */
     int64_t next_offset; /* to read */
     int64_t settled_ms;  /* when it last was */
-    bool was_behind;     /* when it was last looked at */
+    int64_t waiting;     /* messages, after its last turn */
     bool blocked;        /* it must settle before it takes more */
 } Claim;
 
@@ -46,6 +47,7 @@ struct Follower {
     int64_t *offsets; /* stored */
     int64_t rebalances;
     int64_t committed_ms;
+    int64_t most_waiting; /* in any partition, as the step began */
     int starving;     /* a partition that had messages waiting and got none in this step, or -1 */
     bool busy;        /* this step has read something */
     Metrics *metrics; /* may be NULL */
@@ -152,14 +154,22 @@ void follower_free(Follower *follower) {
     g_free(follower);
 }
 
+/* A longer backlog gets a longer turn, up to twice as long. Partitions then pass the same times
+ * together, and a bucket has all its parts before it is published. */
+static int64_t turn_bytes(const Follower *follower, const Claim *claim) {
+    double share = (double)claim->waiting / (double)MAX(follower->most_waiting, 1);
+    return (int64_t)(TURN_BYTES * MAX(share, 0.5));
+}
+
 static bool read_some(Follower *follower, int partition, GError **error) {
     Claim *claim = &follower->claims[partition];
-    for (int taken = 0; taken < MESSAGES_PER_TURN && !claim->blocked; taken++) {
+    for (int64_t left = turn_bytes(follower, claim); left > 0 && !claim->blocked;) {
         KafkaMessage message;
         KafkaRead read = kafka_read(follower->reader, partition, 0, &message, error);
         if (read == KAFKA_MESSAGE) {
             claim->blocked = !follower->work->take(claim->state, &message);
             claim->next_offset = message.offset + 1;
+            left -= (int64_t)message.value.length + MESSAGE_COST_BYTES;
             follower->busy = true;
         } else if (read != KAFKA_END) {
             return read != KAFKA_FAILED;
@@ -183,14 +193,15 @@ static bool work_on(Follower *follower, int partition, GError **error) {
     if (!read_some(follower, partition, error)) {
         return false;
     }
-    int64_t waiting = kafka_reader_known_end(follower->reader, partition) - claim->next_offset;
-    bool behind = waiting > (follower->group ? BEHIND_MESSAGES : 0);
+    int64_t usual = follower->group ? BEHIND_MESSAGES : 0;
+    bool was_behind = claim->waiting > usual;
+    claim->waiting = kafka_reader_known_end(follower->reader, partition) - claim->next_offset;
+    bool behind = claim->waiting > usual;
     follower->starving = behind && !claim->blocked ? partition : follower->starving;
     int64_t every_ms = !has_batch(follower, partition) ? IDLE_CHECK_MS
                        : behind                        ? BACKLOG_BATCH_MS
-                       : follower->group && !claim->was_behind ? BATCH_EVERY_MS
+                       : follower->group && !was_behind ? BATCH_EVERY_MS
                                                        : 0;
-    claim->was_behind = behind;
     bool due = claim->blocked || clock_elapsed_ms() - claim->settled_ms >= every_ms;
     return !due || settle(follower, partition, behind, error);
 }
@@ -230,6 +241,10 @@ bool follower_step(void *follower, int64_t *rest_ms, GError **error) {
     }
     self->busy = false;
     self->starving = -1;
+    self->most_waiting = 0;
+    for (int i = 0; i < self->partitions; i++) {
+        self->most_waiting = MAX(self->most_waiting, self->claims[i].waiting);
+    }
     for (int i = 0; i < self->partitions && !stop_requested(); i++) {
         if ((!self->group || kafka_group_owns(self->group, i)) && !work_on(self, i, error)) {
             return false;

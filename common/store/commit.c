@@ -19,13 +19,12 @@ typedef struct {
 struct Commit {
     Pipeline *pipeline;
     int partition;
-    Args all;      /* the script's first arguments, and every one once it is sealed */
+    Args all;      /* the script's first arguments; once it is sealed, the others follow on */
     Args unclosed; /* end and page, in turn */
     Args parts;    /* page and part, in turn */
     Args uploads;  /* store and time, in turn */
     Args commands; /* each after its length */
     GArray *gathering;
-    size_t attempt_at; /* once it is sealed: where in `all` the attempt's name is */
 };
 
 static void gathering_clear(void *data) {
@@ -146,25 +145,25 @@ static void seal(Commit *commit) {
     args_add_all(&commit->all, &commit->parts);
     args_add_int(&commit->all, commit->uploads.count);
     args_add_all(&commit->all, &commit->uploads);
-    args_add_all(&commit->all, &commit->commands);
-    args_clear(&commit->commands);
     args_clear(&commit->parts);
-    args_add(&commit->all, (Text){(char[TOKEN_SIZE]){0}, TOKEN_SIZE - 1});
-    commit->attempt_at = commit->all.bytes->len - strlen("\r\n") - (TOKEN_SIZE - 1);
+    commit->all.next = &commit->commands;
 }
 
 bool commit_apply(Commit *commit, GError **error) {
-    if (commit->attempt_at == 0) {
+    if (!commit->all.next) {
         seal(commit);
     }
     /* Redis may lose an attempt and then take the next, after other partitions have written to the
      * same pages. A publisher that read between the two must be able to tell them apart. */
     char attempt[TOKEN_SIZE];
     token_new(attempt);
-    memcpy(commit->all.bytes->str + commit->attempt_at, attempt, TOKEN_SIZE - 1);
+    g_auto(Args) last = {0};
+    args_add_string(&last, attempt);
+    commit->commands.next = &last;
     Pipeline *pipeline = commit->pipeline;
     g_autoptr(Reply) reply =
         redis_script(pipeline->redis, commit_lua, pipeline->site->key_prefix, &commit->all, error);
+    commit->commands.next = NULL;
     return reply && (reply->integer == 1 || fail_stale(commit->partition, error));
 }
 

@@ -10,8 +10,9 @@
 struct Publication {
     Pipeline *pipeline;
     Heads heads;
-    GArray *pages;
-    Args plans; /* the script's arguments for each page */
+    size_t size;
+    Args checks; /* the script's arguments for each page that needs no write */
+    Args plans;  /* and for each other */
 };
 
 /* The writes of one page, while it is planned. */
@@ -126,12 +127,8 @@ static void plan_page(Publication *publication, PublishMode mode, PageId page,
  * Redis may lose that publish before it stores the bookmark that relies on it. */
 static void plan_check(Publication *publication, PageId page, Text stamp) {
     char name[PAGE_NAME_SIZE];
-    args_add(&publication->plans, page_name(page, name));
-    args_add(&publication->plans, stamp);
-    const char *const rest[] = {"", "1e300", "same", "", "", "0", "0", "0"};
-    for (size_t i = 0; i < G_N_ELEMENTS(rest); i++) {
-        args_add_string(&publication->plans, rest[i]);
-    }
+    args_add(&publication->checks, page_name(page, name));
+    args_add(&publication->checks, stamp);
 }
 
 Publication *publication_read(Pipeline *pipeline, PublishMode mode, const PageId *pages,
@@ -145,12 +142,12 @@ Publication *publication_read(Pipeline *pipeline, PublishMode mode, const PageId
     g_autoptr(Reply) reply =
         redis_script(pipeline->redis, pages_read_lua, pipeline->site->key_prefix, &names, error);
     g_autoptr(Publication) publication = g_new(Publication, 1);
-    *publication = (Publication){pipeline, .pages = g_array_new(FALSE, FALSE, sizeof(PageId))};
+    *publication = (Publication){pipeline};
     if (!reply || !heads_from_reply(pipeline, reply->element[0], &publication->heads, error)) {
         return NULL;
     }
-    g_array_append_vals(publication->pages, pages, (guint)reply->elements - 1);
-    for (size_t i = 0; i < publication->pages->len; i++) {
+    publication->size = reply->elements - 1;
+    for (size_t i = 0; i < publication->size; i++) {
         if (reply->element[i + 1]->type == REDIS_REPLY_ARRAY) {
             plan_page(publication, mode, pages[i], reply->element[i + 1]);
         } else {
@@ -162,13 +159,13 @@ Publication *publication_read(Pipeline *pipeline, PublishMode mode, const PageId
 
 void publication_free(Publication *publication) {
     heads_clear(&publication->heads);
-    g_array_unref(publication->pages);
+    args_clear(&publication->checks);
     args_clear(&publication->plans);
     g_free(publication);
 }
 
 size_t publication_size(const Publication *publication) {
-    return publication->pages->len;
+    return publication->size;
 }
 
 const Heads *publication_heads(const Publication *publication) {
@@ -203,7 +200,9 @@ bool publication_write(Publication *publication, Bookmark *bookmark, int64_t nex
     for (int i = 0; i < (int)publication->heads.each->len; i++) {
         args_add_int(&args, heads_at(&publication->heads, i)->offset);
     }
-    args_add_all(&args, &publication->plans);
+    args_add_int(&args, publication->checks.count);
+    args.next = &publication->checks;
+    publication->checks.next = &publication->plans;
     Pipeline *pipeline = publication->pipeline;
     g_autoptr(Reply) reply =
         redis_script(pipeline->redis, publish_lua, pipeline->site->key_prefix, &args, error);
@@ -214,8 +213,10 @@ bool publication_write(Publication *publication, Bookmark *bookmark, int64_t nex
         return fail(error, ERROR_STALE, "a stored offset has moved");
     }
     for (size_t i = 0; i < reply->elements; i++) {
-        g_array_append_val(refused,
-                           g_array_index(publication->pages, PageId, reply->element[i]->integer));
+        PageId page;
+        if (page_parse(reply_text(reply->element[i]), &page)) {
+            g_array_append_val(refused, page);
+        }
     }
     if (bookmark) {
         memcpy(bookmark->token, token, TOKEN_SIZE);

@@ -1,7 +1,8 @@
--- Overwrites buckets, on the conditions that publish.h lists. Returns the numbers of the pages
+-- Overwrites buckets, on the conditions that publish.h lists. Returns the names of the pages
 -- refused, or 0 if nothing was written.
 -- Arguments: prefix, this write's token, the corrector's partition or '', its bookmark now, after
--- a refusal, and after success; the offsets read, counted; then the pages to the end.
+-- a refusal, and after success; the offsets read, counted; the names and stamps of pages that only
+-- have to be as they were read, counted; then the pages to write, to the end.
 local prefix, token, corrector = ARGV[1], ARGV[2], ARGV[3]
 local private = prefix .. ':private:'
 local call = redis.call
@@ -28,14 +29,19 @@ if not redis.acl_check_cmd('RESTORE', prefix .. ':day:', '0', '') then
 end
 
 local A = ARGV
+local refused = {}
+local at, last = 8 + A[7], #A
+for i = at + 1, at + A[at], 2 do
+    if call('HGET', private .. 'page:' .. A[i], 'stamp') ~= A[i + 1] then
+        refused[#refused + 1] = A[i]
+    end
+end
+at = at + A[at] + 1
 
 -- A page's arguments: name, the stamp and writer read, the earliest end written, when it is next
--- due ('' never, 'drop' if it is empty, 'same' if it only has to be as it was read), its new rows,
--- the writer that they are current with, and three counted runs: buckets' keys and dumps, keys to
--- remove, and corrections to announce.
+-- due ('' never, 'drop' if it is empty), its new rows, the writer that they are current with, and
+-- three counted runs: buckets' keys and dumps, keys to remove, and corrections to announce.
 local indexes = {m = 'pages:minute', h = 'pages:hour', d = 'pages:day'}
-local refused = {}
-local at, last, number = 8 + A[7], #A, 0
 while at <= last do
     local name, due = A[at], A[at + 4]
     local grain, key = string.sub(name, 1, 1), private .. 'page:' .. name
@@ -45,8 +51,8 @@ while at <= last do
     local next_page = changes + A[changes] + 1
     local stored = call('HMGET', key, 'stamp', 'writer')
     if (stored[1] or '') ~= A[at + 1] or tonumber(A[at + 3]) <= gone[grain] then
-        refused[#refused + 1] = number
-    elseif due ~= 'same' then
+        refused[#refused + 1] = name
+    else
         if stored[2] then
             call('HSET', key, 'stamp', token, 'published', A[at + 5], 'current', A[at + 6])
         end
@@ -73,7 +79,7 @@ while at <= last do
             end
         end
     end
-    at, number = next_page, number + 1
+    at = next_page
 end
 
 if corrector ~= '' then

@@ -4,13 +4,14 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <sys/socket.h>
 
 enum {
     CONNECT_WAIT_MS = 3000,
     REPLY_WAIT_MS = 10000,
     SENTINELS_WAIT_MS = 3000, /* shared among them all */
     SCAN_STEP = 5000,
-    SLICE_BYTES = 64 << 10,
+    LONG_RUN_BYTES = 16 << 10,
 };
 
 struct Redis {
@@ -100,29 +101,47 @@ static bool fail_reply(Redis *redis, const char *reply, GError **error) {
     return fail(error, (int)kind, "Redis at %s answered: %s", redis->url.address, reply);
 }
 
-/* In slices: hiredis copies what it is given, and moves all the rest after each partial write. */
-static void send_args(Redis *redis, const Args *args) {
-    Text rest = args && args->bytes ? text_of_buffer(args->bytes) : (Text){0};
-    while (rest.length > 0 && !redis->context->err) {
-        size_t slice = MIN(rest.length, SLICE_BYTES);
-        redisAppendFormattedCommand(redis->context, rest.at, slice);
-        text_skip(&rest, slice);
-        for (int done = rest.length == 0;
-             !done && redisBufferWrite(redis->context, &done) == REDIS_OK;) {
+/* Long runs go straight to the socket, since hiredis would copy them, and then move all the rest
+ * after each partial write. */
+static bool send_bytes(redisContext *context, Text bytes) {
+    if (bytes.length < LONG_RUN_BYTES) {
+        return bytes.length == 0 ||
+               redisAppendFormattedCommand(context, bytes.at, bytes.length) == REDIS_OK;
+    }
+    for (int done = 0; !done;) {
+        if (redisBufferWrite(context, &done) != REDIS_OK) {
+            return false;
         }
     }
+    while (bytes.length > 0) {
+        ssize_t sent = send(context->fd, bytes.at, bytes.length, MSG_NOSIGNAL);
+        if (sent < 0 && errno != EINTR) {
+            return false;
+        }
+        text_skip(&bytes, (size_t)MAX(sent, 0));
+    }
+    return true;
 }
 
-static Reply *exchange(Redis *redis, const Args *head, const Args *tail, GError **error) {
-    char count[32];
-    g_snprintf(count, sizeof count, "*%zu\r\n", head->count + (tail ? tail->count : 0));
-    redisAppendFormattedCommand(redis->context, count, strlen(count));
-    send_args(redis, head);
-    send_args(redis, tail);
+static Reply *exchange(Redis *redis, const Args *command, GError **error) {
+    size_t count = 0;
+    for (const Args *run = command; run; run = run->next) {
+        count += run->count;
+    }
+    char head[32];
+    g_snprintf(head, sizeof head, "*%zu\r\n", count);
+    bool sent = send_bytes(redis->context, text_of(head));
+    for (const Args *run = command; run && sent; run = run->next) {
+        sent = !run->bytes || send_bytes(redis->context, text_of_buffer(run->bytes));
+    }
     void *received = NULL;
-    if (redisGetReply(redis->context, &received) != REDIS_OK) {
-        bool timed_out = redis->context->err == REDIS_ERR_IO && errno == EAGAIN;
-        fail_connection(redis, timed_out ? "no answer" : redis->context->errstr, error);
+    if (!sent || redisGetReply(redis->context, &received) != REDIS_OK) {
+        bool by_errno = redis->context->err == 0 || redis->context->err == REDIS_ERR_IO;
+        fail_connection(redis,
+                        !by_errno         ? redis->context->errstr
+                        : errno == EAGAIN ? "no answer"
+                                          : g_strerror(errno),
+                        error);
         return NULL;
     }
     g_autoptr(Reply) reply = received;
@@ -145,7 +164,7 @@ static bool greet(Redis *redis, const char *verb, const char *middle, const char
         args_add_string(&args, middle);
     }
     args_add_string(&args, last);
-    g_autoptr(Reply) reply = exchange(redis, &args, NULL, error);
+    g_autoptr(Reply) reply = exchange(redis, &args, error);
     if (!reply) {
         g_clear_pointer(&redis->context, redisFree);
     }
@@ -172,7 +191,7 @@ static Reply *say(Redis *redis, const char *const *words, GError **error) {
     for (; *words; words++) {
         args_add_string(&args, *words);
     }
-    Reply *reply = exchange(redis, &args, NULL, error);
+    Reply *reply = exchange(redis, &args, error);
     if (!reply) {
         g_clear_pointer(&redis->context, redisFree);
     }
@@ -236,7 +255,7 @@ static bool connect_once(Redis *redis, GError **error) {
 }
 
 Reply *redis_call(Redis *redis, const Args *command, GError **error) {
-    return connect_once(redis, error) ? exchange(redis, command, NULL, error) : NULL;
+    return connect_once(redis, error) ? exchange(redis, command, error) : NULL;
 }
 
 Reply *redis_command(Redis *redis, GError **error, ...) {
@@ -252,12 +271,12 @@ Reply *redis_command(Redis *redis, GError **error, ...) {
 
 static Reply *evaluate(Redis *redis, const char *verb, const char *script, const char *prefix,
                        const Args *args, GError **error) {
-    g_auto(Args) head = {0};
+    g_auto(Args) head = {.next = args};
     args_add_string(&head, verb);
     args_add_string(&head, script);
     args_add_int(&head, 0);
     args_add_string(&head, prefix);
-    return connect_once(redis, error) ? exchange(redis, &head, args, error) : NULL;
+    return connect_once(redis, error) ? exchange(redis, &head, error) : NULL;
 }
 
 Reply *redis_script(Redis *redis, const char *source, const char *prefix, const Args *args,

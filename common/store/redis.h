@@ -19,9 +19,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Redis, redis_free)
 const char *redis_address(const Redis *redis);
 
 /* Arguments, already in the protocol's form. Empty when zeroed. */
-typedef struct {
+typedef struct Args {
     GString *bytes;
     size_t count;
+    const struct Args *next; /* borrowed: sent after these, which saves joining long ones */
 } Args;
 
 void args_add(Args *args, Text text);
