@@ -157,7 +157,8 @@ bool csv_rows_next(CsvRows *rows, CsvRow *row) {
             input_refuse(rows->input, "a row is over the limit of 1 MiB or of 16,384 columns");
             return false;
         }
-        *row = (CsvRow){rows->cells, rows->count, input_line(rows->input), unclosed_quote};
+        *row = (CsvRow){
+            rows->cells, rows->count, input_line(rows->input), unclosed_quote, {text.at, length}};
         input_take(rows->input, length, lines);
         if (!is_empty(row)) {
             return true;

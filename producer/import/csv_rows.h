@@ -13,6 +13,7 @@ typedef struct {
     size_t count;
     int64_t line;        /* where it begins */
     bool unclosed_quote; /* then it is that line alone, cut as if no quote were special */
+    Text text;           /* all of it, as written */
 } CsvRow;
 
 typedef struct CsvRows CsvRows;

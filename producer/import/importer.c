@@ -9,6 +9,10 @@
 
 #include <inttypes.h>
 
+enum {
+    DOUBTS_SHOWN = 5
+};
+
 struct Importer {
     ImportOptions options;
     GPtrArray *files;       /* of SalesFile */
@@ -35,6 +39,7 @@ typedef struct {
     int64_t arrive_ms;    /* the last one read, for bad rows that have none */
     int64_t summaries;
     int64_t first_summary_line;
+    int64_t doubts;
 } Pass;
 
 static void pass_clear(Pass *pass) {
@@ -171,6 +176,15 @@ static void warn(Pass *pass, const Sale *sale, const GError *cause) {
     }
 }
 
+static void warn_of_doubt(Pass *pass, const SalesRow *row) {
+    if (row->doubt.length > 0 && ++pass->doubts <= DOUBTS_SHOWN) {
+        g_autofree char *shown = text_printable(row->doubt, 60);
+        log_warning("%s:%" PRId64
+                    ": \"%s\" is read as separate cells; if it is one value, put it in quotes",
+                    input_name(pass->file->input), row->line, shown);
+    }
+}
+
 /* Some exports put an order's amount on its first line and leave the others' empty. To price
  * those as well would count them twice. */
 static bool repeats_whole_order(Pass *pass, const Sale *sale) {
@@ -197,6 +211,9 @@ static bool take_row(Pass *pass, const SalesRow *row, GError **error) {
             &cause, ERROR_BAD_INPUT,
             "amount is missing, though the order has one above: to add up its lines instead, "
             "name the column of unit_price with --column");
+    }
+    if (!cause) {
+        warn_of_doubt(pass, row);
     }
     warn(pass, &sale, cause);
     if (sale.is_line) {
@@ -252,6 +269,10 @@ static bool run_pass(Pass *pass, GError **error) {
         if (++count % 16384 == 0) {
             log_progress("Reading %s: %d%%", input_name(input), input_percent(input));
         }
+    }
+    if (pass->doubts > DOUBTS_SHOWN) {
+        log_warning("%s: more rows may lack such quotes (%" PRId64 " in all)", input_name(input),
+                    pass->doubts);
     }
     if (pass->summaries > 0) {
         log_info("%s:%" PRId64 ": skipped a totals row or a note (%" PRId64 " in all)",

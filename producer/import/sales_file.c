@@ -84,6 +84,7 @@ SalesFile *sales_file_open(const char *path, const ImportOptions *options, GErro
 }
 
 void sales_file_free(SalesFile *file) {
+    g_free(file->splits);
     layout_clear(&file->layout);
     table_clear(&file->table);
     input_free(file->input);
@@ -200,6 +201,19 @@ static bool is_too_wide(const SalesFile *file, const CsvRow *row) {
     return row->count > table->width && !last_is_read;
 }
 
+static void check_splits(SalesRows *rows) {
+    SalesRow *row = &rows->row;
+    Split split = row->fault ? (Split){0} : splits_find(rows->file->splits, &row->cells);
+    row->doubt = split.is_sure ? (Text){0} : split.value;
+    if (split.is_sure) {
+        g_autofree char *shown = text_printable(split.value, 60);
+        g_string_printf(rows->scratch,
+                        "\"%s\" is cut into cells: a value with the delimiter in it needs quotes",
+                        shown);
+        row->fault = rows->scratch->str;
+    }
+}
+
 static bool next_csv(SalesRows *rows) {
     const Table *table = &rows->file->table;
     SalesRow *row = &rows->row;
@@ -215,6 +229,9 @@ static bool next_csv(SalesRows *rows) {
                        "needs quotes"
                      : NULL;
     read_values(rows);
+    if (rows->file->splits) {
+        check_splits(rows);
+    }
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* A file of sales as rows of values by field, whether it is CSV or JSON. */
 #pragma once
 
-#include "producer/import/layout.h"
+#include "producer/import/splits.h"
 
 typedef struct {
     Input *input;
@@ -14,6 +14,7 @@ typedef struct {
     FieldReader reader;
     FieldSet filled;        /* fields that some row has */
     int64_t last_sale_line; /* of the last row with a time and an amount */
+    Splits *splits;         /* NULL if no row is suspected */
 } SalesFile;
 
 SalesFile *sales_file_open(const char *path, const ImportOptions *options, GError **error);
@@ -25,6 +26,7 @@ typedef struct {
     FieldValues values;
     int64_t line;
     const char *fault; /* what is wrong with its form, or NULL */
+    Text doubt;        /* cells that may be one value, where the file does not prove it */
     CsvRow cells;      /* none for JSON */
 } SalesRow;
 

@@ -287,10 +287,14 @@ static bool decide_unit(SalesFile *file, const Evidence *amounts, GError **error
 bool survey_file(SalesFile *file, GError **error) {
     Evidence evidence[FIELD_COUNT] = {0};
     g_autoptr(SalesRows) rows = sales_rows_new(file);
+    g_autoptr(Splits) splits = file->is_json ? NULL : splits_new(&file->table, &file->layout);
     int64_t count = 0;
     int64_t other_table = 0;
     for (const SalesRow *row = NULL; (row = sales_rows_next(rows));) {
         bool has_time = !row->fault && observe_row(file, evidence, row);
+        if (splits && (has_time || row->cells.count > file->table.count)) {
+            splits_observe(splits, &row->cells);
+        }
         if (!has_time && !other_table && sales_row_heading(file, row) == HEADING_OTHER) {
             other_table = row->line;
         }
@@ -309,6 +313,7 @@ bool survey_file(SalesFile *file, GError **error) {
             ": a table with other columns begins here: save each table as a file of its own",
             input_name(file->input), other_table);
     }
+    file->splits = splits && splits_settle(splits) ? g_steal_pointer(&splits) : NULL;
     file->reader = (FieldReader){.rules = file->options->rules, .from_file = true};
     if (!decide_unit(file, &evidence[FIELD_AMOUNT], error) ||
         !decide_orders(file, evidence, error) || !decide_marks(file, evidence, error)) {

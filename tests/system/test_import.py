@@ -101,3 +101,24 @@ def test_lines_with_seqs_of_their_own_leave_only_true_holes(pipeline):
         return [(row["last_ack"], row["max_seq"], row["holes"]) for row in rows]
 
     wait_equal(holes, [(4, 7, [[5, 5]])])
+
+
+def test_a_split_amount_is_rejected_where_proved_and_named_where_not(cli):
+    rows = "2026-05-20,2.50,{}\n2026-05-20,1,204.50\n"
+    proved = cli.run("run", "-", stdin="biz_time,amount,note\n" + rows.format("tea"), expect=3)
+    assert ':3: rejected: "1,204.50" is cut into cells' in proved.stderr
+    doubted = cli.run("run", "-", stdin="biz_time,amount,tax\n" + rows.format("0.20"))
+    assert ':3: "1,204.50" is read as separate cells' in doubted.stderr
+
+
+def test_a_file_with_arrive_time_alone_is_booked_at_arrival(cli):
+    result = cli.json("run", "-", stdin="arrive_time,amount\n2026-05-20 10:00,1\n2026-05-21,2\n")
+    days = [(row["bucket"], row["net_minor"]) for row in result["buckets"]]
+    assert days == [("2026-05-20", 100), ("2026-05-21", 200)]
+    assert result["clock_fallback"] == 2
+
+
+def test_a_payment_without_a_payment_no_is_a_sale(cli):
+    text = "biz_time,type,amount\n2026-05-20,Payment,1\n2026-05-20,交易,2\n"
+    (day,) = cli.json("run", "-", stdin=text)["buckets"]
+    assert (day["sales_count"], day["net_minor"]) == (2, 300)

@@ -34,7 +34,10 @@ static inline bool trial_note(void *context, const Upload *upload, const Record 
     }
     char time[TIME_TEXT_SIZE];
     cr_assert_null(record_problem(record));
-    g_string_append_printf(trial->records, "%.16s %s%" PRId64, time_format(record->biz_ms, time),
+    cr_assert_eq(upload->backfill, upload->arrive_ms == NO_TIME);
+    bool timeless = record->biz_ms == NO_TIME;
+    g_string_append_printf(trial->records, "%s%.16s %s%" PRId64, timeless ? "arrived " : "",
+                           time_format(timeless ? upload->arrive_ms : record->biz_ms, time),
                            record->type == TYPE_REFUND ? "-" : "", record->amount_minor);
     if (record->occurrence > 1) {
         g_string_append_printf(trial->records, "x%" PRId64, record->occurrence);

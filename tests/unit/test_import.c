@@ -89,6 +89,49 @@ Test(table, an_unquoted_delimiter_rejects_the_row) {
     reads("", "biz_time,amount,note\n" NINE ",1,204.00,\n" TEN ",2,\n", "!2;" TEN " 200;");
 }
 
+#define NOTED "biz_time,amount,note\n"
+
+Test(table, an_unquoted_delimiter_rejects_a_row_that_also_ends_early) {
+    reads("", NOTED NINE ",2,tea\n" TEN ",1,204.50\n", NINE " 200;!3;");
+    reads("", NOTED TEN ",1,204.50\n" TEN ",-2,000.00\n" NINE ",2.50,\n", "!2;!3;" NINE " 250;");
+    reads("", NOTED NINE ",$2.50,\"a, b\"\n" TEN ",$1,204.50\n", NINE " 250;!3;");
+    reads("", NOTED NINE ",\"2,50\",tea\n" TEN ",12,50\n", NINE " 250;!3;");
+    reads("", NOTED NINE ",2,50,tea\n" TEN ",12,50\n" TEN ",\"1,50\",\n", "!2;!3;" TEN " 150;");
+    reads("", "biz_time,amount,tax,note\n" NINE ",2,0.20,tea\n" TEN ",1,204.50,9.10\n",
+          NINE " 200;!3;");
+    reads("", "biz_time,amount,note,clerk\n" NINE ",2.50,tea,Ann\n" TEN ",1,204,500.00\n",
+          NINE " 250;!3;");
+    reads("", "biz_time,amount,tip\n" NINE ",2.50,0.20\n" NINE ",3.00\n" TEN ",1,204.50\n",
+          NINE " 250;" NINE " 300;!4;");
+    reads("", "till,shop," NOTED "1,101," NINE ",2,tea\n2,101," TEN ",1,204.50\n", NINE " 200;!3;");
+}
+
+Test(table, a_split_before_the_amount_rejects_the_row) {
+    reads("", "biz_time,list,amount,note\n" NINE ",2.50,2.00,tea\n" TEN ",1,204.50,999.00\n",
+          NINE " 200;!3;");
+    reads("", "biz_time;item;count;amount;note\n" NINE ";Tea;1;2,50;hot\n" TEN ";Tea; hot;2;5,00\n",
+          NINE " 250;!3;");
+    reads("",
+          "order_no,biz_time,quantity,unit_price,note\nA," NINE ",1,2.50,tea\nB," TEN
+          ",1,3.00,\nB," TEN ",1,200,0.50\n",
+          NINE " 250;!4;");
+}
+
+Test(table, cells_that_only_look_like_one_value_are_counted) {
+    const char *both = NINE " 250;" TEN " 500;";
+    reads("", "biz_time,amount,tendered\n" NINE ",2.50,20.00\n" TEN ",5,100.00\n", both);
+    reads("", "biz_time,amount,balance\n" NINE ",2.50,199.50\n" TEN ",5,204.50\n", both);
+    reads("", "biz_time,amount,table\n" NINE ",2.50,Bar\n" TEN ",5,101\n", both);
+    reads("", "biz_time,amount,count\n" NINE ",2.50,1\n" TEN ",5,12\n", both);
+    reads("", NOTED NINE ",2.50,tea\n" TEN ",\"5\",\"204.50\"\n", both);
+    reads("", NOTED NINE ", 2.50, tea\n" TEN ", 5, 204.50\n", both);
+    reads("", "biz_time;amount;note\n" NINE ";2.50;tea\n" TEN ";5;204.50\n", both);
+    reads("", "biz_time,item,off,amount,tax\n" NINE ",Tea,0.10,2.50,0.20\n" TEN ",Tea,none,5,1\n",
+          both);
+    reads("", "biz_time,count,amount\n" NINE ",1,2.50\n" TEN ",1,204.50\n",
+          NINE " 250;" TEN " 20450;");
+}
+
 Test(columns, are_mapped_joined_and_set) {
     reads("--column biz_time=day+clock --column amount=#3 --set store_id=S1",
           "Day\tClock\tSum\n20.5.2026\t9:00\t1\n", "S1/default#0 " NINE " 100;");
@@ -135,6 +178,18 @@ Test(unit, is_never_guessed) {
     reads("--amount-unit minor", ledger, "S1/T1#4 " NINE " -250;");
     refuses_with(minor, "", HEAD NINE ",12\n", "--amount-unit");
     reads_with(minor, "", "ts,amount\n" NINE ",12\n" TEN ",0.50\n", NINE " 1200;" TEN " 50;");
+}
+
+Test(columns, an_arrive_time_alone_makes_a_replay) {
+    const char *text = "arrive_time,amount\n" NINE ",1\n,2\n" TEN ",4\n";
+    reads("", text, "arrived " NINE " 100;!3;arrived " TEN " 400;");
+}
+
+Test(columns, the_words_of_card_readers_are_sales) {
+    reads("",
+          "type," HEAD "Payment," NINE ",1\n交易," NINE ",2\nCHARGE," NINE ",3\n消费," NINE
+          ",4\nPayment," NINE ",-5\n退款," NINE ",6\nPayout," NINE ",7\n",
+          NINE " 100;" NINE " 200;" NINE " 300;" NINE " 400;" NINE " -500;" NINE " -600;!8;");
 }
 
 Test(rows, without_a_seq_are_numbered_among_their_equals) {
