@@ -3,6 +3,7 @@
 #include "common/core/hash.h"
 #include "common/io/log.h"
 #include "producer/import/line_orders.h"
+#include "producer/import/line_retries.h"
 #include "producer/import/rejects.h"
 #include "producer/import/survey.h"
 #include "producer/import/totals.h"
@@ -33,6 +34,7 @@ typedef struct {
     void *context;
     GHashTable *occurrences; /* of records without a seq: a hash of ids and content, to a count */
     LineOrders *orders;
+    LineRetries *retries;
     Totals totals;
     GString *details;
     GString *whole_order; /* the order_no of the last row that had an amount of its own */
@@ -40,11 +42,14 @@ typedef struct {
     int64_t summaries;
     int64_t first_summary_line;
     int64_t doubts;
+    int64_t retried;
+    int64_t first_retried_line;
 } Pass;
 
 static void pass_clear(Pass *pass) {
     g_hash_table_unref(pass->occurrences);
     line_orders_free(pass->orders);
+    line_retries_free(pass->retries);
     g_string_free(pass->details, TRUE);
     g_string_free(pass->whole_order, TRUE);
 }
@@ -212,6 +217,12 @@ static bool take_row(Pass *pass, const SalesRow *row, GError **error) {
             "amount is missing, though the order has one above: to add up its lines instead, "
             "name the column of unit_price with --column");
     }
+    bool is_retry = false;
+    if (!cause && sale.is_line && line_retries_check(pass->retries, &sale, &is_retry, &cause) &&
+        is_retry) {
+        pass->first_retried_line = pass->retried++ ? pass->first_retried_line : row->line;
+        return true;
+    }
     if (!cause) {
         warn_of_doubt(pass, row);
     }
@@ -274,6 +285,11 @@ static bool run_pass(Pass *pass, GError **error) {
         log_warning("%s: more rows may lack such quotes (%" PRId64 " in all)", input_name(input),
                     pass->doubts);
     }
+    if (pass->retried > 0) {
+        log_info("%s:%" PRId64 ": skipped a line that repeats an earlier one and its seq (%" PRId64
+                 " in all)",
+                 input_name(input), pass->first_retried_line, pass->retried);
+    }
     if (pass->summaries > 0) {
         log_info("%s:%" PRId64 ": skipped a totals row or a note (%" PRId64 " in all)",
                  input_name(input), pass->first_summary_line, pass->summaries);
@@ -289,6 +305,7 @@ bool importer_run(Importer *importer, RecordSink *sink, void *context, GError **
                              .context = context,
                              .occurrences = g_hash_table_new(NULL, NULL),
                              .orders = line_orders_new(),
+                             .retries = line_retries_new(importer->files->pdata[i]),
                              .details = g_string_new(NULL),
                              .whole_order = g_string_new(NULL),
                              .arrive_ms = g_array_index(importer->first_arrivals, int64_t, i)};

@@ -25,9 +25,19 @@ void line_seqs_free(LineSeqs *seqs) {
     g_free(seqs);
 }
 
-void line_seqs_add(LineSeqs *seqs, const LedgerId *id, int64_t seq) {
+/* Leaves the ledger's key in `key`. */
+static Ranges *ranges_of(const LineSeqs *seqs, const LedgerId *id) {
     ledger_key_put(g_string_truncate(seqs->key, 0), id, true);
-    Ranges *ranges = g_hash_table_lookup(seqs->ledgers, seqs->key->str);
+    return g_hash_table_lookup(seqs->ledgers, seqs->key->str);
+}
+
+bool line_seqs_hold(const LineSeqs *seqs, const LedgerId *id, int64_t seq) {
+    const Ranges *ranges = ranges_of(seqs, id);
+    return ranges && ranges_hold(ranges, seq);
+}
+
+void line_seqs_add(LineSeqs *seqs, const LedgerId *id, int64_t seq) {
+    Ranges *ranges = ranges_of(seqs, id);
     if (!ranges) {
         ranges = g_new0(Ranges, 1);
         g_hash_table_insert(seqs->ledgers, g_strdup(seqs->key->str), ranges);

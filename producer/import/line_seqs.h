@@ -9,8 +9,10 @@ typedef struct LineSeqs LineSeqs;
 
 LineSeqs *line_seqs_new(void);
 void line_seqs_free(LineSeqs *seqs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LineSeqs, line_seqs_free)
 
 void line_seqs_add(LineSeqs *seqs, const LedgerId *id, int64_t seq);
+bool line_seqs_hold(const LineSeqs *seqs, const LedgerId *id, int64_t seq);
 
 typedef bool SeqsSink(void *context, const LedgerId *id, Range seqs, GError **error);
 /* Hands over each unbroken run. A seq that no line has stays a hole. */

@@ -1,6 +1,7 @@
 #include "producer/import/sales_file.h"
 
 #include "common/core/fields_json.h"
+#include "common/core/hash.h"
 #include "common/core/spelling.h"
 #include "producer/import/json_rows.h"
 
@@ -17,7 +18,8 @@ struct SalesRows {
     bool storage_used;
     GString *scratch;
     GHashTable *columns; /* a JSON key as spelt, to its column */
-    json_t **members;    /* of the current object, by column */
+    json_t *object;      /* the current row */
+    json_t **members;    /* its members, by column */
 };
 
 /* Keys that fold alike are one column, since the objects of one file may spell them apart. */
@@ -116,6 +118,7 @@ void sales_rows_free(SalesRows *rows) {
     g_string_chunk_free(rows->storage);
     g_string_free(rows->scratch, TRUE);
     g_hash_table_unref(rows->columns);
+    json_decref(rows->object);
     g_free(rows->members);
     g_free(rows);
 }
@@ -284,10 +287,12 @@ static int column_of_key(SalesRows *rows, const char *key) {
 static bool next_json(SalesRows *rows) {
     SalesRow *row = &rows->row;
     g_autoptr(GError) cause = NULL;
-    g_autoptr(json_t) object = NULL;
+    json_t *object = NULL;
     if (!json_rows_next(&rows->json, &object, &cause)) {
         return false;
     }
+    json_decref(rows->object);
+    rows->object = object;
     row->line = rows->json.line;
     row->fault = json_is_object(object) ? NULL : "the row is not a JSON object";
     memset(rows->members, 0, rows->file->table.count * sizeof(json_t *));
@@ -306,4 +311,26 @@ static bool next_json(SalesRows *rows) {
 
 const SalesRow *sales_rows_next(SalesRows *rows) {
     return (rows->csv ? next_csv(rows) : next_json(rows)) ? &rows->row : NULL;
+}
+
+static bool is_in_source(const FieldSource *source, size_t column) {
+    for (int i = 0; i < source->count; i++) {
+        if ((size_t)source->places[i].column == column && !source->places[i].path) {
+            return true;
+        }
+    }
+    return false;
+}
+
+uint64_t sales_rows_content(const SalesRows *rows) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < rows->file->table.count; i++) {
+        if (!is_in_source(&rows->file->layout.sources[FIELD_ARRIVE_TIME], i)) {
+            char *json =
+                rows->csv ? NULL : json_dumps(rows->members[i], JSON_ENCODE_ANY | JSON_SORT_KEYS);
+            hash = hash_text(hash, rows->csv ? csv_cell(&rows->row.cells, i) : text_of(json));
+            free(json);
+        }
+    }
+    return hash;
 }

@@ -14,6 +14,7 @@ typedef struct {
     FieldReader reader;
     FieldSet filled;        /* fields that some row has */
     int64_t last_sale_line; /* of the last row with a time and an amount */
+    bool has_lines;         /* some row is priced by quantity */
     Splits *splits;         /* NULL if no row is suspected */
 } SalesFile;
 
@@ -48,3 +49,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SalesRows, sales_rows_free)
 
 /* NULL at the end, or if input_check would fail. */
 const SalesRow *sales_rows_next(SalesRows *rows);
+
+/* A hash of the current row's every column, read or not, but for its arrive_time. */
+uint64_t sales_rows_content(const SalesRows *rows);

@@ -313,6 +313,7 @@ bool survey_file(SalesFile *file, GError **error) {
             ": a table with other columns begins here: save each table as a file of its own",
             input_name(file->input), other_table);
     }
+    file->has_lines = evidence[FIELD_UNIT_PRICE].is_used;
     file->splits = splits && splits_settle(splits) ? g_steal_pointer(&splits) : NULL;
     file->reader = (FieldReader){.rules = file->options->rules, .from_file = true};
     if (!decide_unit(file, &evidence[FIELD_AMOUNT], error) ||

@@ -222,6 +222,43 @@ Test(lines, a_bad_one_takes_its_own_order_and_no_other) {
           NINE " 300;!3;");
 }
 
+#define ORDER(seq) "default/default#" #seq " "
+
+Test(lines, with_seqs_of_their_own_count_once) {
+    reads("",
+          "seq," LINES "1,A," NINE ",1,2\n2,A," NINE ",1,2\n3,B," TEN ",1,5\n2,A," NINE
+          ",1,2.00\n3,B," TEN ",1,5\n4,B," TEN ",1,1\n",
+          ORDER(1) NINE " 400;" ORDER(3) TEN " 600;");
+    reads("", "row,seq," LINES "1,1,A," NINE ",1,2\n2,2,A," NINE ",1,3\n3,2,A," NINE ",1,3\n",
+          ORDER(1) NINE " 500;");
+    reads("", "seq,arrive_time," LINES "1," NINE ",," NINE ",1,2\n1," TEN ",," NINE ",1,2\n",
+          ORDER(1) NINE " 200;");
+    reads("",
+          "idem_key," LINES "S-T-1,A," NINE ",1,2\nS-U-1,A," NINE ",1,2\nS-T-1,A," NINE ",1,2\n",
+          "S/T#1 " NINE " 200;S/U#1 " NINE " 200;");
+    reads("--set order_no=A --set quantity=1 --set biz_time=" NINE,
+          "{\"seq\": 1, \"unit_price\": 2}\n{\"seq\": 2, \"unit_price\": 3}\n"
+          "{\"unit_price\": 2, \"seq\": 1}\n",
+          ORDER(1) NINE " 500;");
+}
+
+Test(lines, one_that_reuses_the_seq_of_another_is_bad) {
+    reads("",
+          "seq," LINES "1,A," NINE ",1,2\n2,A," NINE ",1,2\n3,B," TEN ",1,5\n4,B," TEN
+          ",1,1\n4,B," TEN ",1,7\n",
+          ORDER(1) NINE " 400;" ORDER(3) "!6;");
+}
+
+Test(lines, that_share_the_seq_of_their_order_all_count) {
+    reads("", "seq," LINES "1,A," NINE ",1,2\n2,B," TEN ",1,5\n1,A," NINE ",1,2\n2,B," TEN ",1,1\n",
+          ORDER(1) NINE " 400;" ORDER(2) TEN " 600;");
+    reads("", "seq,item," LINES "1,Tea,A," NINE ",1,2\n1,Bun,A," NINE ",1,2\n",
+          ORDER(1) NINE " 400;");
+    reads("--set seq=1 --set quantity=1 --set biz_time=" NINE,
+          "{\"item\": \"Tea\", \"unit_price\": 2}\n{\"item\": \"Bun\", \"unit_price\": 2}\n",
+          ORDER(1) NINE " 400;");
+}
+
 Test(json, lines_and_arrays) {
     reads("",
           "{\"Biz Time\": \"" NINE
