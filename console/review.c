@@ -1,9 +1,12 @@
 #include "console/review.h"
 
+#include "common/core/hash.h"
 #include "common/io/kafka_writer.h"
 #include "common/store/inspect.h"
 #include "console/catch_up.h"
 #include "console/order_search.h"
+
+#include <inttypes.h>
 
 static bool check_reason(const char *reason, GError **error) {
     for (Reason each = 0; reason && each < REASON_COUNT; each++) {
@@ -78,6 +81,7 @@ typedef struct {
     KafkaWriter *writer;
     GPtrArray *chosen; /* for each partition, an array of Held */
     json_t *refused;
+    GHashTable *refused_ids;
     int64_t decided;
     bool by_id;
 } Deciding;
@@ -91,9 +95,9 @@ static void choose(void *context, int partition, const Held *held) {
 
 static void refuse(Deciding *deciding, int partition, const Held *held, const char *reason) {
     char id[HELD_ID_SIZE];
-    json_array_append_new(deciding->refused,
-                          json_pack("{ss ss}", "id", held_id(partition, held->arrival.position, id),
-                                    "reason", reason));
+    held_id(partition, held->arrival.position, id);
+    g_hash_table_add(deciding->refused_ids, g_strdup(id));
+    json_array_append_new(deciding->refused, json_pack("{ss ss}", "id", id, "reason", reason));
 }
 
 static bool write_decision(Deciding *deciding, int partition, const Held *held, json_t *order,
@@ -196,6 +200,49 @@ static bool accept_with_orders(Deciding *deciding, int partition, GError **error
     return written;
 }
 
+/* What a record is known by after a decision: its id, but a misrouted one goes on as a copy. */
+static char *trace_of(int partition, const Held *held, bool as_copy) {
+    char id[HELD_ID_SIZE];
+    uint64_t hash = hash_text(record_content(&held->record), held->id.store_id);
+    hash = hash_text(hash_text(hash, held->id.terminal_id), held->id.ledger);
+    return as_copy ? g_strdup_printf("%" PRIx64, hash)
+                   : g_strdup(held_id(partition, held->arrival.position, id));
+}
+
+/* Maps each trace of a record that is held to a sentence that says so. */
+static void note_still_held(void *causes, int partition, const Held *held) {
+    char id[HELD_ID_SIZE];
+    for (int as_copy = 0; as_copy <= (held->reason != REASON_MISROUTED); as_copy++) {
+        g_hash_table_insert(causes, trace_of(partition, held, as_copy),
+                            g_strdup_printf("it is still held, as %s (%s): %s",
+                                            held_id(partition, held->arrival.position, id),
+                                            reason_name(held->reason),
+                                            reason_meaning(held->reason)));
+    }
+}
+
+/* A decision lifts one reason, and the rules may then find another. */
+static bool refuse_still_held(Deciding *deciding, GError **error) {
+    g_autoptr(GHashTable) causes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    if (!review_visit(deciding->pipeline, &(Selection){0}, note_still_held, causes, error)) {
+        return false;
+    }
+    for (int partition = 0; partition < (int)deciding->chosen->len; partition++) {
+        const GPtrArray *chosen = deciding->chosen->pdata[partition];
+        for (guint i = 0; i < chosen->len; i++) {
+            const Held *held = chosen->pdata[i];
+            bool is_copied = deciding->decision->accept && held->reason == REASON_MISROUTED;
+            g_autofree char *trace = trace_of(partition, held, is_copied);
+            const char *cause = g_hash_table_lookup(causes, trace);
+            if (cause && !g_hash_table_contains(deciding->refused_ids, trace)) {
+                deciding->decided--;
+                refuse(deciding, partition, held, cause);
+            }
+        }
+    }
+    return true;
+}
+
 static bool in_each_partition(Deciding *deciding, bool (*decide)(Deciding *, int, GError **),
                               GError **error) {
     for (int partition = 0; partition < (int)deciding->chosen->len; partition++) {
@@ -213,9 +260,16 @@ json_t *review_decide(Pipeline *pipeline, const Selection *selection, const Deci
         g_ptr_array_add(chosen, g_ptr_array_new_with_free_func(g_free));
     }
     g_autoptr(json_t) refused = json_array();
+    g_autoptr(GHashTable) refused_ids =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(KafkaWriter) writer = kafka_writer_new(pipeline->site, NULL, error);
-    Deciding deciding = {pipeline, decision, writer,
-                         chosen,   refused,  .by_id = selection->ids && selection->ids[0]};
+    Deciding deciding = {pipeline,
+                         decision,
+                         writer,
+                         chosen,
+                         refused,
+                         refused_ids,
+                         .by_id = selection->ids && selection->ids[0]};
     bool applied = true;
     if (!writer || !review_visit(pipeline, selection, choose, &deciding, error) ||
         !in_each_partition(&deciding, decide_directly, error) ||
@@ -225,6 +279,9 @@ json_t *review_decide(Pipeline *pipeline, const Selection *selection, const Deci
     if (decision->accept && deciding.decided > 0 &&
         (!in_each_partition(&deciding, accept_with_orders, error) ||
          (applied && !catch_up(pipeline, &applied, error)))) {
+        return NULL;
+    }
+    if (applied && deciding.decided > 0 && !refuse_still_held(&deciding, error)) {
         return NULL;
     }
     return json_pack("{sI sb sO}", "decided", (json_int_t)deciding.decided, "applied", applied,

@@ -26,6 +26,7 @@ typedef struct {
 } Decision;
 
 /* Returns {"decided": N, "applied": whether the consumers have read them yet, "refused": [{"id",
- * "reason"}]}. An id that is not listed is bad input, and then nothing is decided. */
+ * "reason"}]}. One that is still held afterwards is among the refused. An id that is not listed is
+ * bad input, and then nothing is decided. */
 json_t *review_decide(Pipeline *pipeline, const Selection *selection, const Decision *decision,
                       GError **error);

@@ -101,8 +101,8 @@ static bool decide(Invocation *call, bool accept, GError **error) {
     const json_t *refused = json_object_get(result, "refused");
     for (size_t i = 0; i < json_array_size(refused); i++) {
         const json_t *each = json_array_get(refused, i);
-        log_warning("%s is not accepted: %s", document_text(each, "id").at,
-                    document_text(each, "reason").at);
+        log_warning("%s is not %s: %s", document_text(each, "id").at,
+                    accept ? "accepted" : "discarded", document_text(each, "reason").at);
         call->needs_person = true;
     }
     if (call->format == FORMAT_JSON) {

@@ -169,6 +169,28 @@ def test_review_accepts_each_kind_of_held_record(pipeline):
     wait_equal(lambda: outcomes(pipeline)["held"], 0)
 
 
+def test_review_says_when_an_accepted_record_is_held_for_another_reason(pipeline):
+    pipeline.init(partitions=2)
+    pipeline.start_all()
+    at_ms = now_ms() - 10 * MINUTE
+    order = Sale("S1", "T1", 1, at_ms, 1000, order="A")
+    home = pipeline.produce(pack(order), order.key).partition
+    send(pipeline, Sale("S1", "T1", 2, at_ms + 1, 800, order="A", version=2))
+    send(pipeline, Sale("S1", "T1", 2, at_ms + 2, 700, order="A", version=2))
+    pipeline.produce(pack(Sale("S1", "T1", 3, at_ms - 3000 * MINUTE, 30)), partition=1 - home)
+    wait_equal(lambda: outcomes(pipeline)["held"], 2)
+
+    first = pipeline.run("review", "accept", "--all", format="json", expect=3)
+
+    listed = pipeline.json("review", "list")["records"]
+    assert [row["reason"] for row in listed] == ["conflict", "too_old"]
+    assert (first.json()["decided"], len(first.json()["refused"])) == (0, 2)
+    for row in listed:
+        assert f"still held, as {row['id']} ({row['reason']}): {row['detail']}" in first.stderr
+    assert pipeline.json("review", "accept", "--all")["decided"] == 2
+    wait_equal(lambda: net(pipeline), 700 + 30)
+
+
 def test_json_with_an_amount_waits_for_its_unit(pipeline):
     pipeline.init(partitions=1)
     pipeline.start_all()
