@@ -18,6 +18,7 @@ static const struct {
 } LAG_KEYS[] = {
     {GROUP_CONSUMER, "lag", "lag_ms"},
     {GROUP_CORRECTOR, "corrections_waiting", "oldest_correction_ms"},
+    {GROUP_STOCK, "stock_waiting", "oldest_stock_ms"},
 };
 
 static void put_known(json_t *object, const char *key, bool known, int64_t value) {

@@ -80,6 +80,15 @@ static void add_backlogs(json_t *sentences, const json_t *status) {
                          count, plural(count),
                          duration_format(status_number(status, "oldest_correction_ms"), age)));
     }
+    if (status_number(status, "oldest_stock_ms") > LAGGING_AFTER_MS) {
+        count = status_number(status, "stock_waiting");
+        json_array_append_new(
+            sentences,
+            json_sprintf("Stock levels will change: %" PRId64
+                         " message%s waiting for a corrector, the oldest for %s.",
+                         count, plural(count),
+                         duration_format(status_number(status, "oldest_stock_ms"), age)));
+    }
     if ((count = status_number(json_object_get(status, "outcomes"), "held")) > 0) {
         json_array_append_new(
             sentences,

@@ -27,6 +27,7 @@ static const Column PARTITION_COLUMNS[] = {
     {"lag", "Lag", COLUMN_NUMBER},
     {"waited", "Waited", COLUMN_TEXT},
     {"corrections_waiting", "Corrections", COLUMN_NUMBER},
+    {"stock_waiting", "Stock", COLUMN_NUMBER},
     {0},
 };
 
@@ -38,6 +39,8 @@ static const Column PARTITION_CSV_COLUMNS[] = {
     {"lag_ms", NULL, COLUMN_NUMBER},
     {"corrections_waiting", NULL, COLUMN_NUMBER},
     {"oldest_correction_ms", NULL, COLUMN_NUMBER},
+    {"stock_waiting", NULL, COLUMN_NUMBER},
+    {"oldest_stock_ms", NULL, COLUMN_NUMBER},
     {0},
 };
 

@@ -2,7 +2,7 @@
 
 import pytest
 from api import Api
-from harness import wait_equal
+from harness import wait_equal, wait_until
 from tills import Till
 
 
@@ -92,3 +92,18 @@ def test_a_file_sets_levels_deliveries_add_and_a_bad_file_loads_nothing(shop, pi
     bad = pipeline.write("b.csv", "sku,quantity\nTEA,1\nCUP,many\n")
     assert "b.csv:3: quantity" in shop.load(bad, expect=2).stderr
     assert shop.levels() == {"CUP": 0, "TEA": 11}
+
+
+def test_status_shows_the_moves_that_no_corrector_has_decided(shop, pipeline):
+    shop.load("TEA=5")
+    shop.corrector.kill()
+    sale = {"seq": 1, "amount_minor": 100, "items": [{"sku": "TEA", "quantity": 1}]}
+    assert shop.api.upload({"store_id": "S1", "terminal_id": "T1"} | sale).body["ok"]
+
+    wait_equal(lambda: pipeline.json("status")["stock_waiting"], 1)
+    assert sum(row["stock_waiting"] for row in pipeline.json("status")["partitions"]) == 1
+    wait_until(lambda: "Stock levels will change: 1 message" in pipeline.run("status").stdout)
+
+    shop.corrector.start()
+    wait_equal(lambda: pipeline.json("status")["stock_waiting"], 0)
+    assert shop.levels() == {"TEA": 4}
