@@ -33,7 +33,7 @@ bool book_question_parse(const Rules *rules, const char *day, const char *from, 
                     "the day \"%s\" is not a date such as 2026-03-01, today or yesterday", day);
     }
     return (!question->store || id_check("store", text_of(question->store), error)) &&
-           period_parse(day ? day : from, day ? day : to, rules->calendar, &question->period,
+           period_parse(day ? day : from, day ? day : to, "", rules->calendar, &question->period,
                         error);
 }
 

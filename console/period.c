@@ -2,8 +2,8 @@
 
 #include "common/io/process.h"
 
-static bool parse_end(const char *flag, const char *text, const Calendar *calendar, WallTime *time,
-                      GError **error) {
+static bool parse_end(const char *dashes, const char *name, const char *text,
+                      const Calendar *calendar, WallTime *time, GError **error) {
     int days_ago = text_index(text_of(text), (const char *[]){"today", "yesterday", NULL});
     if (days_ago >= 0) {
         *time = (WallTime){(calendar_date(calendar, clock_now_ms()) - days_ago) * DAY_MS, NO_TIME,
@@ -12,16 +12,16 @@ static bool parse_end(const char *flag, const char *text, const Calendar *calend
     }
     return !text || time_parse(text_of(text), time) ||
            fail(error, ERROR_BAD_INPUT,
-                "%s \"%s\" is not a date such as 2026-03-01, a time such as 2026-03-01T10:05, "
+                "%s%s \"%s\" is not a date such as 2026-03-01, a time such as 2026-03-01T10:05, "
                 "today or yesterday",
-                flag, text);
+                dashes, name, text);
 }
 
-bool period_parse(const char *from, const char *to, const Calendar *calendar, Period *period,
-                  GError **error) {
+bool period_parse(const char *from, const char *to, const char *dashes, const Calendar *calendar,
+                  Period *period, GError **error) {
     *period = (Period){.has_from = from != NULL, .has_to = to != NULL};
-    if (!parse_end("--from", from, calendar, &period->from, error) ||
-        !parse_end("--to", to, calendar, &period->to, error)) {
+    if (!parse_end(dashes, "from", from, calendar, &period->from, error) ||
+        !parse_end(dashes, "to", to, calendar, &period->to, error)) {
         return false;
     }
     Span span = period_span(period, calendar);

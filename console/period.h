@@ -12,9 +12,10 @@ typedef struct {
     bool has_to;
 } Period;
 
-/* Either may be NULL. Takes "today" and "yesterday" too, by `calendar`. */
-bool period_parse(const char *from, const char *to, const Calendar *calendar, Period *period,
-                  GError **error);
+/* Either may be NULL. Takes "today" and "yesterday" too, by `calendar`. In errors `dashes`
+ * stands before "from" and "to": "--" for flags, "" for a route's parameters. */
+bool period_parse(const char *from, const char *to, const char *dashes, const Calendar *calendar,
+                  Period *period, GError **error);
 
 /* The period as a store with that calendar has it. */
 Span period_span(const Period *period, const Calendar *calendar);

@@ -7,22 +7,26 @@
 bool query_parse(const QueryOptions *options, const Rules *rules, Query *query, GError **error) {
     const char *by = options->by ? options->by : "day";
     const char *scope = options->scope ? options->scope : "store";
+    const char *dashes = options->are_flags ? "--" : "";
     int grain = text_index(text_of(by), GRAIN_NAMES);
     *query =
         (Query){grain < 0 ? GRAIN_DAY : (Grain)grain, g_str_equal(by, "month"),
                 g_str_equal(scope, "chain"), text_of(options->store), .details = options->details};
     if (grain < 0 && !query->by_month) {
-        return fail(error, ERROR_BAD_INPUT, "--by must be minute, hour, day or month, not \"%s\"",
-                    by);
+        return fail(error, ERROR_BAD_INPUT, "%sby must be minute, hour, day or month, not \"%s\"",
+                    dashes, by);
     }
     if (!query->chain && !g_str_equal(scope, "store")) {
-        return fail(error, ERROR_BAD_INPUT, "--scope must be store or chain, not \"%s\"", scope);
+        return fail(error, ERROR_BAD_INPUT, "%sscope must be store or chain, not \"%s\"", dashes,
+                    scope);
     }
     if (query->chain && options->store) {
-        return fail(error, ERROR_BAD_INPUT, "--store and --scope chain do not go together");
+        return fail(error, ERROR_BAD_INPUT, "%sstore and %sscope chain do not go together", dashes,
+                    dashes);
     }
-    return (!options->store || id_check("--store", query->store_id, error)) &&
-           period_parse(options->from, options->to, rules_calendar(rules, query->store_id),
+    return (!options->store ||
+            id_check(options->are_flags ? "--store" : "store", query->store_id, error)) &&
+           period_parse(options->from, options->to, dashes, rules_calendar(rules, query->store_id),
                         &query->period, error);
 }
 

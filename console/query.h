@@ -13,7 +13,8 @@ typedef struct {
     const char *from;
     const char *to;
     const char *store;
-    bool details; /* adds start_ms, end_ms and, to days and months, what is held */
+    bool details;   /* adds start_ms, end_ms and, to days and months, what is held */
+    bool are_flags; /* errors then name --by, not by */
 } QueryOptions;
 
 typedef struct {

@@ -25,9 +25,13 @@ static const Setting QUERY_SETTINGS[] = {
 };
 
 static bool read_query(const Settings *settings, const Rules *rules, Query *query, GError **error) {
-    QueryOptions options = {settings_text(settings, "by"),    settings_text(settings, "scope"),
-                            settings_text(settings, "from"),  settings_text(settings, "to"),
-                            settings_text(settings, "store"), settings_switch(settings, "details")};
+    QueryOptions options = {settings_text(settings, "by"),
+                            settings_text(settings, "scope"),
+                            settings_text(settings, "from"),
+                            settings_text(settings, "to"),
+                            settings_text(settings, "store"),
+                            settings_switch(settings, "details"),
+                            .are_flags = true};
     return query_parse(&options, rules, query, error);
 }
 

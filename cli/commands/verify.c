@@ -46,7 +46,7 @@ static bool run_verify(Invocation *call, GError **error) {
     Period period;
     if (!pipeline ||
         !period_parse(settings_text(call->settings, "from"), settings_text(call->settings, "to"),
-                      pipeline->rules->calendar, &period, error)) {
+                      "--", pipeline->rules->calendar, &period, error)) {
         return false;
     }
     g_autoptr(json_t) result = verify(pipeline, &period, repair, error);

@@ -76,10 +76,20 @@ def test_uploads_reach_the_ack_the_buckets_and_the_status(pipeline, api):
         "query", by="month", store="S2"
     )
     assert api.get("/v1/buckets", from_="2001-01-01", to="2001-01-02").body["buckets"] == []
-    for wrong in ({"by": "week"}, {"from": "soon"}, {"stor": "S1"}):
+    for wrong in (
+        {"by": "week"},
+        {"scope": "world"},
+        {"store": "S1", "scope": "chain"},
+        {"store": "S" * 65},
+        {"from": "soon"},
+        {"to": "later"},
+        {"stor": "S1"},
+    ):
         refusal = api.get("/v1/buckets", **wrong)
         assert refusal.status == 400
         assert next(iter(wrong)) in refusal.body["error"]
+        assert "--" not in refusal.body["error"]
+        assert f"--{next(iter(wrong))}" in pipeline.run("query", expect=2, **wrong).stderr
     wait_equal(lambda: api.get("/v1/status").body["outcomes"]["duplicate"], 1)
     [terminal] = api.get("/v1/status", store="S1").body["terminals"]
     assert -2 * 3_600_000 < terminal["skew_ms"] <= -3_599_000
