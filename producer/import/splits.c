@@ -9,7 +9,8 @@ enum {
     COLUMNS = 64, /* those beyond are not looked at */
     MAX_GROUPS = 32,
     MAX_DRESS_BYTES = 5, /* around a number's digits, as in "-EUR " */
-    SIGNS_FOR_PROOF = 2
+    SIGNS_FOR_PROOF = 2,
+    ROWS_FOR_PROOF = 10 /* among fewer, a column may lack anything by chance */
 };
 
 /* What a cell looks like; for a column, all that its cells have looked like. */
@@ -26,12 +27,15 @@ enum {
     PADDED = 1 << 5,    /* 12.50, by a writer that never leaves decimals out */
     HEAD = 1 << 6,      /* could begin a grouped number */
     THOUSANDS = 1 << 7, /* could continue one */
-    CENTS = 1 << 8      /* could follow a decimal comma */
+    CENTS = 1 << 8,     /* could follow a decimal comma */
+    ZERO_LED = 1 << 9   /* 050.00 */
 };
 
 /* The rows that have the same seams. */
 typedef struct {
     uint64_t seams; /* a bit for the column before each */
+    uint64_t cents; /* those of them that are seams only where a comma is the decimal mark */
+    int64_t rows;
     Looks looks[COLUMNS];
 } Group;
 
@@ -40,10 +44,13 @@ struct Splits {
     size_t count;     /* of columns */
     size_t last_read; /* a split beyond this column moves nothing that matters */
     uint64_t amounts; /* the columns that an amount is made of */
+    uint64_t times;   /* a split in one of these leaves no time to read */
+    uint64_t proved;  /* seams at which some row is too wide */
     Group groups[MAX_GROUPS];
     size_t group_count;
     uint64_t doubtful;             /* seams whose rows differ from the rest */
     Looks usual[COLUMNS][COLUMNS]; /* for each seam, the rows without it */
+    int64_t usual_rows[COLUMNS];
 };
 
 static uint64_t bit(size_t column) {
@@ -61,6 +68,7 @@ Splits *splits_new(const Table *table, const Layout *layout) {
             if (field >= FIELD_AMOUNT_MINOR && field <= FIELD_UNIT_PRICE) {
                 splits->amounts |= bit(column);
             }
+            splits->times |= field_is_time(field) ? bit(column) : 0;
         }
     }
     return splits;
@@ -116,13 +124,14 @@ static Looks looks_of(Text cell) {
     return kind | (kind != WHOLE && cell.at[end - 1] == '0' ? PADDED : 0) |
            (digits <= 3 && start + digits == cell.length ? HEAD : 0) |
            (start == 0 && digits == 3 ? THOUSANDS : 0) |
+           (digits == 3 && cell.at[0] == '0' && kind == POINT ? ZERO_LED : 0) |
            (start == 0 && digits <= 2 && kind == WHOLE ? CENTS : 0);
 }
 
 static bool is_seam(const Splits *splits, const Looks *looks, size_t column) {
     Looks before = looks[column];
     Looks after = looks[column + 1];
-    return (before & after & WORDS) ||
+    return ((before & after & WORDS) && !(splits->times & bit(column))) ||
            (splits->delimiter == ',' &&
             (((before & HEAD) && (after & THOUSANDS)) ||
              ((before & WHOLE) && (after & CENTS) && (splits->amounts & bit(column)))));
@@ -145,6 +154,20 @@ static Looks joined_kind(Looks last) {
     return last & CENTS ? COMMA : last & KINDS;
 }
 
+static Group *group_of(Splits *splits, uint64_t seams, uint64_t cents) {
+    for (size_t i = 0; i < splits->group_count; i++) {
+        if (splits->groups[i].seams == seams && splits->groups[i].cents == cents) {
+            return &splits->groups[i];
+        }
+    }
+    if (splits->group_count < MAX_GROUPS) {
+        splits->groups[splits->group_count++] = (Group){seams, cents};
+    }
+    Group *last = &splits->groups[splits->group_count - 1];
+    last->seams &= seams; /* when there is no more room, it takes in all that follow */
+    return last;
+}
+
 void splits_observe(Splits *splits, const CsvRow *row) {
     Looks looks[COLUMNS];
     uint64_t seams = glance(splits, row, looks);
@@ -156,18 +179,17 @@ void splits_observe(Splits *splits, const CsvRow *row) {
         size_t at = (size_t)(63 - __builtin_clzll(seams & splits->amounts ? seams & splits->amounts
                                                                           : seams));
         memmove(looks + at, looks + at + 1, (splits->count - at) * sizeof *looks);
-        looks[at] = joined_kind(looks[at]);
+        looks[at] = joined_kind(looks[at]) | (looks[at] & PADDED);
+        splits->proved |= bit(at) & splits->amounts;
         seams = 0;
     }
-    Group *group = splits->groups;
-    while (group < splits->groups + splits->group_count && group->seams != seams) {
-        group++;
+    uint64_t cents = 0;
+    for (uint64_t left = seams & splits->amounts; left; left &= left - 1) {
+        size_t at = (size_t)__builtin_ctzll(left);
+        cents |= looks[at + 1] & CENTS ? bit(at) : 0;
     }
-    if (group == splits->groups + MAX_GROUPS) {
-        (--group)->seams &= seams; /* the last takes in all that follow */
-    } else if (group == splits->groups + splits->group_count) {
-        splits->groups[splits->group_count++].seams = seams;
-    }
+    Group *group = group_of(splits, seams, cents);
+    group->rows++;
     for (size_t i = 0; i < splits->count; i++) {
         group->looks[i] |= looks[i];
     }
@@ -177,16 +199,23 @@ bool splits_settle(Splits *splits) {
     for (size_t seam = 0; seam < splits->count; seam++) {
         Looks *usual = splits->usual[seam];
         Looks suspect[COLUMNS] = {0};
-        for (const Group *each = splits->groups; each < splits->groups + splits->group_count;
-             each++) {
+        const Group *end = splits->groups + splits->group_count;
+        bool has_commas = false;
+        for (const Group *each = splits->groups; each < end; each++) {
+            has_commas |= (each->looks[seam] & COMMA) != 0;
+        }
+        for (const Group *each = splits->groups; each < end; each++) {
+            uint64_t seams = has_commas ? each->seams : each->seams & ~each->cents;
+            splits->usual_rows[seam] += seams & bit(seam) ? 0 : each->rows;
             for (size_t i = seam; i < splits->count; i++) {
-                (each->seams & bit(seam) ? suspect : usual)[i] |= each->looks[i];
+                (seams & bit(seam) ? suspect : usual)[i] |= each->looks[i];
             }
         }
         for (size_t i = seam; usual[seam] && i < splits->count; i++) {
-            splits->doubtful |= suspect[i] & ~usual[i] & KINDS ? bit(seam) : 0;
+            splits->doubtful |= suspect[i] & ~usual[i] & (KINDS | ZERO_LED) ? bit(seam) : 0;
         }
     }
+    splits->doubtful |= splits->proved;
     return splits->doubtful != 0;
 }
 
@@ -216,24 +245,34 @@ static bool fits_joined(const Splits *splits, const Looks *looks, size_t first, 
 static int count_signs(const Splits *splits, const CsvRow *row, const Looks *looks, size_t first,
                        size_t last) {
     const Looks *usual = splits->usual[first];
-    const char *next = row->cells[first + 1].at;
-    int signs = 0;
+    int signs = 1 - (int)(last - first); /* each further cell to join makes it less likely */
     for (size_t i = first + 1; i < splits->count; i++) {
         if (!(looks[i] & EMPTY) && !fits(looks[i], usual[i])) {
             signs += (looks[i] & FRACTION) && (usual[i] & (WORDS | NUMBER)) == WORDS ? 2 : 1;
         }
     }
     if (looks[first] & WORDS) {
-        return signs - (next[0] != ' '); /* people put a space after a comma */
+        return signs - (row->cells[first + 1].at[0] != ' '); /* people put a space after a comma */
     }
+    signs += (splits->proved & bit(first)) != 0;
     if (!(joined_kind(looks[last]) & FRACTION)) {
         return signs;
     }
-    bool lacks_decimals = !(usual[first] & WHOLE);
+    bool lacks_decimals = !(usual[first] & WHOLE) && (usual[first] & (PADDED | COMMA));
     bool is_unusual = !(usual[first + 1] & THOUSANDS) && (looks[first + 1] & THOUSANDS);
     bool may_end_early = usual[splits->count - 1] & EMPTY;
-    return signs + lacks_decimals + (is_unusual && next[0] == '0') +
-           (is_unusual && lacks_decimals && (usual[first] & PADDED) && may_end_early);
+    return signs + lacks_decimals + (is_unusual && lacks_decimals && may_end_early) +
+           (looks[last] & ~usual[last] & ZERO_LED ? SIGNS_FOR_PROOF : 0);
+}
+
+/* Whether the signs can be trusted: the file is long enough, or the second cell gives itself away.
+ */
+static bool is_plain_to_see(const Splits *splits, const CsvRow *row, const Looks *looks,
+                            size_t first) {
+    Looks next = looks[first + 1];
+    return splits->usual_rows[first] >= ROWS_FOR_PROOF || (splits->proved & bit(first)) ||
+           (next & ZERO_LED) || row->cells[first + 1].at[0] == ' ' ||
+           ((next & (POINT | CENTS)) && !(splits->usual[first][first + 1] & NUMBER));
 }
 
 /* The cells with their delimiters, within the row. Empty if quotes stand between them. */
@@ -268,7 +307,8 @@ Split splits_find(const Splits *splits, const CsvRow *row) {
             Text value = signs > most ? joined_text(splits, row, first, last) : (Text){0};
             if (value.length > 0 && ((looks[first] & WORDS) || is_number(value))) {
                 most = signs;
-                split = (Split){value, signs >= SIGNS_FOR_PROOF};
+                split = (Split){value, signs >= SIGNS_FOR_PROOF &&
+                                           is_plain_to_see(splits, row, looks, first)};
             }
         }
     }

@@ -97,24 +97,40 @@ Test(table, an_unquoted_delimiter_rejects_a_row_that_also_ends_early) {
     reads("", NOTED NINE ",$2.50,\"a, b\"\n" TEN ",$1,204.50\n", NINE " 250;!3;");
     reads("", NOTED NINE ",\"2,50\",tea\n" TEN ",12,50\n", NINE " 250;!3;");
     reads("", NOTED NINE ",2,50,tea\n" TEN ",12,50\n" TEN ",\"1,50\",\n", "!2;!3;" TEN " 150;");
-    reads("", "biz_time,amount,tax,note\n" NINE ",2,0.20,tea\n" TEN ",1,204.50,9.10\n",
-          NINE " 200;!3;");
-    reads("", "biz_time,amount,note,clerk\n" NINE ",2.50,tea,Ann\n" TEN ",1,204,500.00\n",
-          NINE " 250;!3;");
-    reads("", "biz_time,amount,tip\n" NINE ",2.50,0.20\n" NINE ",3.00\n" TEN ",1,204.50\n",
-          NINE " 250;" NINE " 300;!4;");
+    reads("", "biz_time,amount,tax\n" NINE ",2,0.20\n" TEN ",1,050.00\n", NINE " 200;!3;");
+    reads("",
+          "biz_time,amount,tax\n" NINE ",2.50,0.20\n" TEN ",2,300.00,150.00\n" TEN ",1,204.50\n",
+          NINE " 250;!3;!4;");
     reads("", "till,shop," NOTED "1,101," NINE ",2,tea\n2,101," TEN ",1,204.50\n", NINE " 200;!3;");
 }
 
-Test(table, a_split_before_the_amount_rejects_the_row) {
-    reads("", "biz_time,list,amount,note\n" NINE ",2.50,2.00,tea\n" TEN ",1,204.50,999.00\n",
-          NINE " 200;!3;");
+/* Below ten rows like `usual`, `odd` is rejected. Below one, that could be chance, and it counts.
+ */
+static void needs_ten_rows(const char *header, const char *usual, const char *odd) {
+    for (int rows = 1; rows <= 10; rows += 9) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        g_string_printf(text, "biz_time,%s\n", header);
+        for (int i = 0; i < rows; i++) {
+            g_string_append_printf(text, NINE ",%s\n", usual);
+        }
+        g_string_append_printf(text, TEN ",%s\n", odd);
+        g_auto(Trial) trial = trial_run(text_of_buffer(text), "", NULL);
+        cr_expect_str_eq(strchrnul(trial.records->str, '!'), rows == 10 ? "!12;" : "",
+                         "%s\ngave %s", text->str, trial.records->str);
+    }
+}
+
+Test(table, weaker_signs_of_a_split_need_more_rows) {
+    needs_ten_rows("amount,tax,note", "2,0.20,tea", "1,204.50,9.10");
+    needs_ten_rows("amount,note,clerk", "2.50,tea,Ann", "1,204,500.00");
+    needs_ten_rows("amount,tax,tip", "2.50,0.20,", "1,204.50");
+    needs_ten_rows("list,amount,note", "2.50,2.00,tea", "1,204.50,999.00");
+    needs_ten_rows("quantity,unit_price,note", "1,2.50,tea", "1,200,0.50");
+}
+
+Test(table, split_words_before_the_amount_reject_the_row) {
     reads("", "biz_time;item;count;amount;note\n" NINE ";Tea;1;2,50;hot\n" TEN ";Tea; hot;2;5,00\n",
           NINE " 250;!3;");
-    reads("",
-          "order_no,biz_time,quantity,unit_price,note\nA," NINE ",1,2.50,tea\nB," TEN
-          ",1,3.00,\nB," TEN ",1,200,0.50\n",
-          NINE " 250;!4;");
 }
 
 Test(table, cells_that_only_look_like_one_value_are_counted) {
@@ -128,6 +144,10 @@ Test(table, cells_that_only_look_like_one_value_are_counted) {
     reads("", "biz_time;amount;note\n" NINE ";2.50;tea\n" TEN ";5;204.50\n", both);
     reads("", "biz_time,item,off,amount,tax\n" NINE ",Tea,0.10,2.50,0.20\n" TEN ",Tea,none,5,1\n",
           both);
+    reads("", "biz_time,amount,code,tip\n" NINE ",2.50,101,\n" TEN ",5,102,112.50\n", both);
+    reads("", "biz_time,amount,tax\n" NINE ",2.50,000.20\n" TEN ",5,000.40\n", both);
+    reads("", "biz_time,amount,tip\n" NINE ",2.50,\n" NINE ",9,10\n" TEN ",5,100.50\n",
+          NINE " 250;" NINE " 900;" TEN " 500;");
     reads("", "biz_time,count,amount\n" NINE ",1,2.50\n" TEN ",1,204.50\n",
           NINE " 250;" TEN " 20450;");
 }
