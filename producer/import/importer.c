@@ -2,6 +2,7 @@
 
 #include "common/core/hash.h"
 #include "common/io/log.h"
+#include "producer/import/cautions.h"
 #include "producer/import/line_orders.h"
 #include "producer/import/line_retries.h"
 #include "producer/import/rejects.h"
@@ -35,6 +36,7 @@ typedef struct {
     GHashTable *occurrences; /* of records without a seq: a hash of ids and content, to a count */
     LineOrders *orders;
     LineRetries *retries;
+    Cautions *cautions;
     Totals totals;
     GString *details;
     GString *whole_order; /* the order_no of the last row that had an amount of its own */
@@ -50,6 +52,7 @@ static void pass_clear(Pass *pass) {
     g_hash_table_unref(pass->occurrences);
     line_orders_free(pass->orders);
     line_retries_free(pass->retries);
+    cautions_free(pass->cautions);
     g_string_free(pass->details, TRUE);
     g_string_free(pass->whole_order, TRUE);
 }
@@ -203,7 +206,7 @@ static bool repeats_whole_order(Pass *pass, const Sale *sale) {
     return false;
 }
 
-static bool take_row(Pass *pass, const SalesRow *row, GError **error) {
+static bool take_row(Pass *pass, const SalesRows *rows, const SalesRow *row, GError **error) {
     g_autoptr(GError) cause = NULL;
     Sale sale;
     bool good = sale_read(pass->file, row, pass->details, &sale, &cause);
@@ -225,6 +228,7 @@ static bool take_row(Pass *pass, const SalesRow *row, GError **error) {
     }
     if (!cause) {
         warn_of_doubt(pass, row);
+        cautions_observe(pass->cautions, rows, &sale);
     }
     warn(pass, &sale, cause);
     if (sale.is_line) {
@@ -274,13 +278,14 @@ static bool run_pass(Pass *pass, GError **error) {
     g_autoptr(SalesRows) rows = sales_rows_new(pass->file);
     int64_t count = 0;
     for (const SalesRow *row = NULL; (row = sales_rows_next(rows));) {
-        if (!take_row(pass, row, error)) {
+        if (!take_row(pass, rows, row, error)) {
             return false;
         }
         if (++count % 16384 == 0) {
             log_progress("Reading %s: %d%%", input_name(input), input_percent(input));
         }
     }
+    cautions_log(pass->cautions);
     if (pass->doubts > DOUBTS_SHOWN) {
         log_warning("%s: more rows may lack such quotes (%" PRId64 " in all)", input_name(input),
                     pass->doubts);
@@ -305,6 +310,7 @@ bool importer_run(Importer *importer, RecordSink *sink, void *context, GError **
                              .context = context,
                              .occurrences = g_hash_table_new(NULL, NULL),
                              .orders = line_orders_new(),
+                             .cautions = cautions_new(importer->files->pdata[i]),
                              .retries = line_retries_new(importer->files->pdata[i]),
                              .details = g_string_new(NULL),
                              .whole_order = g_string_new(NULL),

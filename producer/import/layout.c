@@ -127,12 +127,17 @@ static bool find_usual(FieldSource *source, const Table *table, Field field,
     return true;
 }
 
-/* The first header that holds one of the words, trying them in turn. */
-static const char *header_with(const Table *table, const char *const *words) {
-    for (; *words; words++) {
+/* The header that is one of the words or else holds it, trying them in turn. */
+static const char *header_with(const Table *table, const char *const *words,
+                               const char *const *unless) {
+    for (; table->header_line > 0 && *words; words++) {
+        int column = table_column(table, *words);
+        if (column >= 0) {
+            return table->headers[column];
+        }
         for (size_t i = 0; i < table->count; i++) {
-            g_autofree char *folded = spelling_fold(text_of(table->headers[i]));
-            if (strstr(folded, *words)) {
+            if (table_header_holds(table, i, (const char *[]){*words, NULL}) &&
+                !(unless && table_header_holds(table, i, unless))) {
                 return table->headers[i];
             }
         }
@@ -140,23 +145,42 @@ static const char *header_with(const Table *table, const char *const *words) {
     return NULL;
 }
 
-/* Only ever an example: a wrong guess here would be a wrong total. */
-static void append_example(GString *out, const Table *table, Field field) {
-    static const char *const DATES[] = {"datetime", "timestamp", "date", "datum", "fecha",
-                                        "日期",     "time",      "时间", NULL};
-    static const char *const AMOUNTS[] = {"total", "amount", "takings", "sales",
-                                          "money", "betrag", "金额",    NULL};
-    const char *header = header_with(table, field == FIELD_BIZ_TIME ? DATES : AMOUNTS);
-    const char *clock = field == FIELD_BIZ_TIME && header ? header_with(table, CLOCKS) : NULL;
-    bool joined = clock && clock != header;
-    g_autofree char *source = !table->header_line ? g_strdup(field == FIELD_BIZ_TIME ? "#1" : "#2")
-                                                  : g_strconcat(header ? header : "HEADER",
-                                                                joined ? "+" : NULL, clock, NULL);
+static void append_option(GString *out, Field field, const char *source) {
     g_autofree char *shown = text_printable(text_of(source), 120);
     g_autofree char *pair = g_strconcat(FIELD_NAMES[field][0], "=", shown, NULL);
     g_autofree char *quoted = g_shell_quote(pair);
     bool plain = g_regex_match_simple("^[\\w=+#]+$", pair, 0, 0);
     g_string_append_printf(out, " --column %s", plain ? pair : quoted);
+}
+
+/* These two only ever give examples: a wrong guess that was applied would be a wrong total. */
+static void append_time_example(GString *out, const Table *table) {
+    static const char *const DATES[] = {"datetime", "timestamp", "date", "datum", "fecha",
+                                        "日期",     "time",      "时间", NULL};
+    const char *header = header_with(table, DATES, NULL);
+    const char *clock = header ? header_with(table, CLOCKS, NULL) : NULL;
+    g_autofree char *source =
+        g_strconcat(header ? header : "HEADER", clock && clock != header ? "+" : NULL, clock, NULL);
+    append_option(out, FIELD_BIZ_TIME, table->header_line ? source : "#1");
+}
+
+static void append_amount_example(GString *out, const Table *table) {
+    static const char *const AMOUNTS[] = {"total", "amount", "takings", "sales",
+                                          "money", "betrag", "金额",    NULL};
+    static const char *const PARTS[] = {
+        "tax",   "vat",      "tip",    "fee", "count" /* and discount */, "qty", "quantity",
+        "items", "subtotal", "person", NULL};
+    static const char *const QUANTITIES[] = {"quantity", "qty", "menge", "数量", NULL};
+    static const char *const PRICES[] = {"unitprice", "price", "preis", "单价", NULL};
+    const char *amount = header_with(table, AMOUNTS, PARTS);
+    const char *quantity = header_with(table, QUANTITIES, NULL);
+    const char *price = header_with(table, PRICES, NULL);
+    if (!amount && quantity && price) {
+        append_option(out, FIELD_QUANTITY, quantity);
+        append_option(out, FIELD_UNIT_PRICE, price);
+    } else {
+        append_option(out, FIELD_AMOUNT, amount ? amount : table->header_line ? "HEADER" : "#2");
+    }
 }
 
 static bool holds_time(const Table *table) {
@@ -176,14 +200,20 @@ static bool check_needed(FieldSet present, const Table *table, GError **error) {
     if (has_time && has_amount) {
         return true;
     }
+    g_autofree char *headers = names_quoted(table->headers);
+    if (table->delimiter && table->width == 1 && strpbrk(table->headers[0], " ,;\t|")) {
+        return fail(error, ERROR_BAD_INPUT,
+                    "there is only one column, %s: separate the columns with commas, semicolons or "
+                    "tabs, and put no quotes around whole rows",
+                    headers);
+    }
     g_autoptr(GString) example = g_string_new(NULL);
     if (!has_time) {
-        append_example(example, table, FIELD_BIZ_TIME);
+        append_time_example(example, table);
     }
     if (!has_amount) {
-        append_example(example, table, FIELD_AMOUNT);
+        append_amount_example(example, table);
     }
-    g_autofree char *headers = names_quoted(table->headers);
     return fail(error, ERROR_BAD_INPUT,
                 "there is no column for %s%s%s.\n%s %s.\nSay which it is, as in:%s%s",
                 has_time ? "" : "biz_time", has_time || has_amount ? "" : ", nor for ",

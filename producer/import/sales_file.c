@@ -1,6 +1,5 @@
 #include "producer/import/sales_file.h"
 
-#include "common/core/fields_json.h"
 #include "common/core/hash.h"
 #include "common/core/spelling.h"
 #include "producer/import/json_rows.h"
@@ -311,6 +310,11 @@ static bool next_json(SalesRows *rows) {
 
 const SalesRow *sales_rows_next(SalesRows *rows) {
     return (rows->csv ? next_csv(rows) : next_json(rows)) ? &rows->row : NULL;
+}
+
+Text sales_rows_cell(const SalesRows *rows, size_t column, char digits[JSON_NUMBER_BYTES]) {
+    return rows->csv ? csv_cell(&rows->row.cells, column)
+                     : document_scalar(rows->members[column], digits);
 }
 
 static bool is_in_source(const FieldSource *source, size_t column) {

@@ -1,6 +1,7 @@
 /* A file of sales as rows of values by field, whether it is CSV or JSON. */
 #pragma once
 
+#include "common/core/fields_json.h"
 #include "producer/import/splits.h"
 
 typedef struct {
@@ -50,5 +51,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SalesRows, sales_rows_free)
 /* NULL at the end, or if input_check would fail. */
 const SalesRow *sales_rows_next(SalesRows *rows);
 
+/* Any column of the current row. `digits` may come to hold it. */
+Text sales_rows_cell(const SalesRows *rows, size_t column, char digits[JSON_NUMBER_BYTES]);
 /* A hash of the current row's every column, read or not, but for its arrive_time. */
 uint64_t sales_rows_content(const SalesRows *rows);

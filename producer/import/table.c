@@ -130,6 +130,14 @@ int table_column(const Table *table, const char *name) {
     return exact != COLUMN_ABSENT ? exact : alike;
 }
 
+bool table_header_holds(const Table *table, size_t column, const char *const *words) {
+    g_autofree char *folded = spelling_fold(text_of(table->headers[column]));
+    while (*words && !strstr(folded, *words)) {
+        words++;
+    }
+    return *words != NULL;
+}
+
 bool table_is_header(const Table *table, const CsvRow *row) {
     for (size_t i = 0; i < table->count; i++) {
         if (!text_is(csv_cell(row, i), table->headers[i])) {

@@ -24,6 +24,9 @@ enum {
 /* The column with exactly that header or else with the same one when folded. */
 int table_column(const Table *table, const char *name);
 
+/* Whether a column's folded header has one of the words in it. The list ends in NULL. */
+bool table_header_holds(const Table *table, size_t column, const char *const *words);
+
 /* Whether a row repeats the header, as where files have been joined. */
 bool table_is_header(const Table *table, const CsvRow *row);
 

@@ -4,6 +4,7 @@ import csv
 import os
 import re
 
+import pytest
 from harness import ROOT, wait_equal, wait_until
 
 DAY = "day:2026-05-20:chain"
@@ -122,3 +123,27 @@ def test_a_payment_without_a_payment_no_is_a_sale(cli):
     text = "biz_time,type,amount\n2026-05-20,Payment,1\n2026-05-20,交易,2\n"
     (day,) = cli.json("run", "-", stdin=text)["buckets"]
     assert (day["sales_count"], day["net_minor"]) == (2, 300)
+
+
+@pytest.mark.parametrize(
+    ("header", "doubtful", "harmless", "warning"),
+    [
+        ("amount,Transaction Type", "5,Sale 7,Refund", "5,Sale -7,Refund", 'says "Refund"'),
+        ("amount,Status", "5,Paid 7,Cancelled", "5,Paid 7,Paid", 'says "Cancelled"'),
+        ("amount,Currency", "5,USD 7,EUR", "5,USD 7,usd", 'says "EUR"'),
+        ("quantity,unit_price,Discount", "1,5,0 1,7,10%", "1,5,0.00 1,7,", "its full price"),
+        ("order_no,amount", "A,6 A,6", "A,6 A,6 A,2", "whole order's total"),
+    ],
+)
+def test_a_total_that_the_file_itself_puts_in_doubt_has_a_warning(
+    cli, header, doubtful, harmless, warning
+):
+    def run(rows):
+        body = "".join(f"2026-05-20,{row}\n" for row in rows.split())
+        return cli.run("run", "-", stdin=f"biz_time,{header}\n{body}", format="json")
+
+    warned = run(doubtful)
+    assert warned.json()["buckets"][0]["net_minor"] == 1200
+    assert "input:3: " in warned.stderr
+    assert warning in warned.stderr
+    assert "warning" not in run(harmless).stderr

@@ -168,6 +168,15 @@ Test(columns, are_mapped_joined_and_set) {
     refuses("", "biz_time,amount,AMOUNT ,amount\n" NINE ",1,2,3\n", "more than one");
 }
 
+Test(columns, the_example_names_no_tax_or_count_as_the_amount) {
+    refuses("", "Date,Total Tax,Subtotal,Total\n2026-05-20,1,2,3\n", "--column amount=Total");
+    refuses("", "Date,Total Qty,Discount Amount,Net Sales\n2026-05-20,1,2,3\n",
+            "'amount=Net Sales'");
+    refuses("", "Date,Item,Qty,Price\n2026-05-20,Tea,2,3\n",
+            "--column quantity=Qty --column unit_price=Price");
+    refuses("", "\"biz_time,amount\"\n\"2026-05-20,5\"\n", "only one column");
+}
+
 Test(columns, a_gap_is_not_filled_with_a_default) {
     reads("", "store_id,seq," HEAD "S1,1," NINE ",1\n,2," NINE ",1\nS1,," NINE ",1\nS1,4,,1\n",
           "S1/default#1 " NINE " 100;!3;S1/default#0 !4;S1/default#4 !5;");
