@@ -103,7 +103,7 @@ LineRetries *line_retries_new(const SalesFile *file) {
     LineRetries *retries = g_new(LineRetries, 1);
     *retries =
         (LineRetries){NULL, g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
-    if (file->has_lines && (file->filled & (FIELD_BIT(FIELD_SEQ) | FIELD_BIT(FIELD_IDEM_KEY)))) {
+    if (file->repeats_seqs) {
         int64_t own_seqs = find_repeated(retries, file);
         if (retries->repeated && share_seqs(retries, file, own_seqs)) {
             g_clear_pointer(&retries->repeated, line_seqs_free);

@@ -7,7 +7,7 @@
 
 typedef struct LineRetries LineRetries;
 
-/* Reads the file if its lines have seqs, so no other pass over it may be under way. */
+/* Reads the file if its lines repeat seqs, so no other pass over it may be under way. */
 LineRetries *line_retries_new(const SalesFile *file);
 void line_retries_free(LineRetries *retries);
 

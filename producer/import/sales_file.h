@@ -15,7 +15,7 @@ typedef struct {
     FieldReader reader;
     FieldSet filled;        /* fields that some row has */
     int64_t last_sale_line; /* of the last row with a time and an amount */
-    bool has_lines;         /* some row is priced by quantity */
+    bool repeats_seqs;      /* among its rows priced by quantity */
     Splits *splits;         /* NULL if no row is suspected */
 } SalesFile;
 

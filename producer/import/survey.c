@@ -1,8 +1,10 @@
 #include "producer/import/survey.h"
 
+#include "common/core/fields_identity.h"
 #include "common/core/spelling.h"
 #include "common/io/log.h"
 #include "common/io/process.h"
+#include "producer/import/line_seqs.h"
 
 #include <inttypes.h>
 
@@ -164,6 +166,20 @@ static bool observe_row(SalesFile *file, Evidence evidence[FIELD_COUNT], const S
     return has_time;
 }
 
+static bool repeats_seq(const SalesFile *file, LineSeqs *seen, const FieldValues *values) {
+    LedgerId id;
+    Text text = {0};
+    int64_t seq = 0;
+    if (values->of[FIELD_SEQ].length + values->of[FIELD_IDEM_KEY].length == 0 ||
+        !fields_read_ids(&file->reader, values, NULL, &id, &text, NULL) ||
+        !fields_read_seq(values, text, &seq, NULL) || seq == 0) {
+        return false;
+    }
+    bool is_repeat = line_seqs_hold(seen, &id, seq);
+    line_seqs_add(seen, &id, seq);
+    return is_repeat;
+}
+
 typedef struct {
     const char *ways[WAYS];
     const char *remedy;
@@ -288,10 +304,15 @@ bool survey_file(SalesFile *file, GError **error) {
     Evidence evidence[FIELD_COUNT] = {0};
     g_autoptr(SalesRows) rows = sales_rows_new(file);
     g_autoptr(Splits) splits = file->is_json ? NULL : splits_new(&file->table, &file->layout);
+    g_autoptr(LineSeqs) seqs = line_seqs_new();
+    file->reader = (FieldReader){.rules = file->options->rules, .from_file = true};
     int64_t count = 0;
     int64_t other_table = 0;
     for (const SalesRow *row = NULL; (row = sales_rows_next(rows));) {
         bool has_time = !row->fault && observe_row(file, evidence, row);
+        if (has_time && evidence[FIELD_UNIT_PRICE].is_used && !file->repeats_seqs) {
+            file->repeats_seqs = repeats_seq(file, seqs, &row->values);
+        }
         if (splits && (has_time || row->cells.count > file->table.count)) {
             splits_observe(splits, &row->cells);
         }
@@ -313,9 +334,7 @@ bool survey_file(SalesFile *file, GError **error) {
             ": a table with other columns begins here: save each table as a file of its own",
             input_name(file->input), other_table);
     }
-    file->has_lines = evidence[FIELD_UNIT_PRICE].is_used;
     file->splits = splits && splits_settle(splits) ? g_steal_pointer(&splits) : NULL;
-    file->reader = (FieldReader){.rules = file->options->rules, .from_file = true};
     if (!decide_unit(file, &evidence[FIELD_AMOUNT], error) ||
         !decide_orders(file, evidence, error) || !decide_marks(file, evidence, error)) {
         g_prefix_error(error, "%s: ", input_name(file->input));
