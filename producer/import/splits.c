@@ -168,20 +168,26 @@ static Group *group_of(Splits *splits, uint64_t seams, uint64_t cents) {
     return last;
 }
 
+/* A row with a cell too many is surely split. If the one place for that is within an amount such
+ * as 1,204.50, the file's writer leaves those unquoted. */
+static void observe_too_wide(Splits *splits, const Looks *looks) {
+    int seams = 0;
+    size_t at = 0;
+    for (size_t i = 0; i < splits->count; i++) {
+        if (is_seam(splits, looks, i)) {
+            seams++;
+            at = i;
+        }
+    }
+    splits->proved |= seams == 1 && (looks[at + 1] & POINT) ? bit(at) & splits->amounts : 0;
+}
+
 void splits_observe(Splits *splits, const CsvRow *row) {
     Looks looks[COLUMNS];
     uint64_t seams = glance(splits, row, looks);
-    /* A row with a cell too many is surely split. Joined, it shows how the file writes values. */
     if (splits->count < COLUMNS - 1 && !(looks[splits->count] & EMPTY)) {
-        if (seams == 0 || row->count > splits->count + 1) {
-            return;
-        }
-        size_t at = (size_t)(63 - __builtin_clzll(seams & splits->amounts ? seams & splits->amounts
-                                                                          : seams));
-        memmove(looks + at, looks + at + 1, (splits->count - at) * sizeof *looks);
-        looks[at] = joined_kind(looks[at]) | (looks[at] & PADDED);
-        splits->proved |= bit(at) & splits->amounts;
-        seams = 0;
+        observe_too_wide(splits, looks);
+        return;
     }
     uint64_t cents = 0;
     for (uint64_t left = seams & splits->amounts; left; left &= left - 1) {
@@ -265,13 +271,13 @@ static int count_signs(const Splits *splits, const CsvRow *row, const Looks *loo
            (looks[last] & ~usual[last] & ZERO_LED ? SIGNS_FOR_PROOF : 0);
 }
 
-/* Whether the signs can be trusted: the file is long enough, or the second cell gives itself away.
- */
+/* Signs are trusted in a file that is long enough, or if the second cell gives itself away. */
 static bool is_plain_to_see(const Splits *splits, const CsvRow *row, const Looks *looks,
                             size_t first) {
     Looks next = looks[first + 1];
-    return splits->usual_rows[first] >= ROWS_FOR_PROOF || (splits->proved & bit(first)) ||
-           (next & ZERO_LED) || row->cells[first + 1].at[0] == ' ' ||
+    return splits->usual_rows[first] >= ROWS_FOR_PROOF ||
+           (splits->usual_rows[first] > 0 && (splits->proved & bit(first))) || (next & ZERO_LED) ||
+           row->cells[first + 1].at[0] == ' ' ||
            ((next & (POINT | CENTS)) && !(splits->usual[first][first + 1] & NUMBER));
 }
 

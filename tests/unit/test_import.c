@@ -96,7 +96,6 @@ Test(table, an_unquoted_delimiter_rejects_a_row_that_also_ends_early) {
     reads("", NOTED TEN ",1,204.50\n" TEN ",-2,000.00\n" NINE ",2.50,\n", "!2;!3;" NINE " 250;");
     reads("", NOTED NINE ",$2.50,\"a, b\"\n" TEN ",$1,204.50\n", NINE " 250;!3;");
     reads("", NOTED NINE ",\"2,50\",tea\n" TEN ",12,50\n", NINE " 250;!3;");
-    reads("", NOTED NINE ",2,50,tea\n" TEN ",12,50\n" TEN ",\"1,50\",\n", "!2;!3;" TEN " 150;");
     reads("", "biz_time,amount,tax\n" NINE ",2,0.20\n" TEN ",1,050.00\n", NINE " 200;!3;");
     reads("",
           "biz_time,amount,tax\n" NINE ",2.50,0.20\n" TEN ",2,300.00,150.00\n" TEN ",1,204.50\n",
@@ -148,6 +147,10 @@ Test(table, cells_that_only_look_like_one_value_are_counted) {
     reads("", "biz_time,amount,tax\n" NINE ",2.50,000.20\n" TEN ",5,000.40\n", both);
     reads("", "biz_time,amount,tip\n" NINE ",2.50,\n" NINE ",9,10\n" TEN ",5,100.50\n",
           NINE " 250;" NINE " 900;" TEN " 500;");
+    reads("",
+          "biz_time,amount,shop,note\n" NINE ",5,20,a\n" NINE ",5,101,b\n" TEN ",5,20,a, b\n" TEN
+          ",5,101,a,5\n",
+          NINE " 500;" NINE " 500x2;!4;!5;");
     reads("", "biz_time,count,amount\n" NINE ",1,2.50\n" TEN ",1,204.50\n",
           NINE " 250;" TEN " 20450;");
 }
