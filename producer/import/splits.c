@@ -183,7 +183,7 @@ static void observe_too_wide(Splits *splits, const Looks *looks) {
 }
 
 void splits_observe(Splits *splits, const CsvRow *row) {
-    Looks looks[COLUMNS];
+    Looks looks[COLUMNS] = {0};
     uint64_t seams = glance(splits, row, looks);
     if (splits->count < COLUMNS - 1 && !(looks[splits->count] & EMPTY)) {
         observe_too_wide(splits, looks);
