@@ -89,6 +89,72 @@ Test(table, an_unquoted_delimiter_rejects_the_row) {
     reads("", "biz_time,amount,note\n" NINE ",1,204.00,\n" TEN ",2,\n", "!2;" TEN " 200;");
 }
 
+#define NOTED "biz_time,amount,note\n"
+
+Test(table, an_unquoted_delimiter_rejects_a_row_that_also_ends_early) {
+    reads("", NOTED NINE ",2,tea\n" TEN ",1,204.50\n", NINE " 200;!3;");
+    reads("", NOTED TEN ",1,204.50\n" TEN ",-2,000.00\n" NINE ",2.50,\n", "!2;!3;" NINE " 250;");
+    reads("", NOTED NINE ",$2.50,\"a, b\"\n" TEN ",$1,204.50\n", NINE " 250;!3;");
+    reads("", NOTED NINE ",\"2,50\",tea\n" TEN ",12,50\n", NINE " 250;!3;");
+    reads("", "biz_time,amount,tax\n" NINE ",2,0.20\n" TEN ",1,050.00\n", NINE " 200;!3;");
+    reads("",
+          "biz_time,amount,tax\n" NINE ",2.50,0.20\n" TEN ",2,300.00,150.00\n" TEN ",1,204.50\n",
+          NINE " 250;!3;!4;");
+    reads("", "till,shop," NOTED "1,101," NINE ",2,tea\n2,101," TEN ",1,204.50\n", NINE " 200;!3;");
+}
+
+/* Below ten rows like `usual`, `odd` is rejected. Below one, that could be chance, and it counts.
+ */
+static void needs_ten_rows(const char *header, const char *usual, const char *odd) {
+    for (int rows = 1; rows <= 10; rows += 9) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        g_string_printf(text, "biz_time,%s\n", header);
+        for (int i = 0; i < rows; i++) {
+            g_string_append_printf(text, NINE ",%s\n", usual);
+        }
+        g_string_append_printf(text, TEN ",%s\n", odd);
+        g_auto(Trial) trial = trial_run(text_of_buffer(text), "", NULL);
+        cr_expect_str_eq(strchrnul(trial.records->str, '!'), rows == 10 ? "!12;" : "",
+                         "%s\ngave %s", text->str, trial.records->str);
+    }
+}
+
+Test(table, weaker_signs_of_a_split_need_more_rows) {
+    needs_ten_rows("amount,tax,note", "2,0.20,tea", "1,204.50,9.10");
+    needs_ten_rows("amount,note,clerk", "2.50,tea,Ann", "1,204,500.00");
+    needs_ten_rows("amount,tax,tip", "2.50,0.20,", "1,204.50");
+    needs_ten_rows("list,amount,note", "2.50,2.00,tea", "1,204.50,999.00");
+    needs_ten_rows("quantity,unit_price,note", "1,2.50,tea", "1,200,0.50");
+}
+
+Test(table, split_words_before_the_amount_reject_the_row) {
+    reads("", "biz_time;item;count;amount;note\n" NINE ";Tea;1;2,50;hot\n" TEN ";Tea; hot;2;5,00\n",
+          NINE " 250;!3;");
+}
+
+Test(table, cells_that_only_look_like_one_value_are_counted) {
+    const char *both = NINE " 250;" TEN " 500;";
+    reads("", "biz_time,amount,tendered\n" NINE ",2.50,20.00\n" TEN ",5,100.00\n", both);
+    reads("", "biz_time,amount,balance\n" NINE ",2.50,199.50\n" TEN ",5,204.50\n", both);
+    reads("", "biz_time,amount,table\n" NINE ",2.50,Bar\n" TEN ",5,101\n", both);
+    reads("", "biz_time,amount,count\n" NINE ",2.50,1\n" TEN ",5,12\n", both);
+    reads("", NOTED NINE ",2.50,tea\n" TEN ",\"5\",\"204.50\"\n", both);
+    reads("", NOTED NINE ", 2.50, tea\n" TEN ", 5, 204.50\n", both);
+    reads("", "biz_time;amount;note\n" NINE ";2.50;tea\n" TEN ";5;204.50\n", both);
+    reads("", "biz_time,item,off,amount,tax\n" NINE ",Tea,0.10,2.50,0.20\n" TEN ",Tea,none,5,1\n",
+          both);
+    reads("", "biz_time,amount,code,tip\n" NINE ",2.50,101,\n" TEN ",5,102,112.50\n", both);
+    reads("", "biz_time,amount,tax\n" NINE ",2.50,000.20\n" TEN ",5,000.40\n", both);
+    reads("", "biz_time,amount,tip\n" NINE ",2.50,\n" NINE ",9,10\n" TEN ",5,100.50\n",
+          NINE " 250;" NINE " 900;" TEN " 500;");
+    reads("",
+          "biz_time,amount,shop,note\n" NINE ",5,20,a\n" NINE ",5,101,b\n" TEN ",5,20,a, b\n" TEN
+          ",5,101,a,5\n",
+          NINE " 500;" NINE " 500x2;!4;!5;");
+    reads("", "biz_time,count,amount\n" NINE ",1,2.50\n" TEN ",1,204.50\n",
+          NINE " 250;" TEN " 20450;");
+}
+
 Test(columns, are_mapped_joined_and_set) {
     reads("--column biz_time=day+clock --column amount=#3 --set store_id=S1",
           "Day\tClock\tSum\n20.5.2026\t9:00\t1\n", "S1/default#0 " NINE " 100;");
@@ -103,6 +169,15 @@ Test(columns, are_mapped_joined_and_set) {
     refuses("--column order_no=Receipt", HEAD NINE ",1\n", "\"biz_time\", \"amount\"");
     refuses("--column price=amount", HEAD NINE ",1\n", "unit_price");
     refuses("", "biz_time,amount,AMOUNT ,amount\n" NINE ",1,2,3\n", "more than one");
+}
+
+Test(columns, the_example_names_no_tax_or_count_as_the_amount) {
+    refuses("", "Date,Total Tax,Subtotal,Total\n2026-05-20,1,2,3\n", "--column amount=Total");
+    refuses("", "Date,Total Qty,Discount Amount,Net Sales\n2026-05-20,1,2,3\n",
+            "'amount=Net Sales'");
+    refuses("", "Date,Item,Qty,Price\n2026-05-20,Tea,2,3\n",
+            "--column quantity=Qty --column unit_price=Price");
+    refuses("", "\"biz_time,amount\"\n\"2026-05-20,5\"\n", "only one column");
 }
 
 Test(columns, a_gap_is_not_filled_with_a_default) {
@@ -137,6 +212,18 @@ Test(unit, is_never_guessed) {
     reads_with(minor, "", "ts,amount\n" NINE ",12\n" TEN ",0.50\n", NINE " 1200;" TEN " 50;");
 }
 
+Test(columns, an_arrive_time_alone_makes_a_replay) {
+    const char *text = "arrive_time,amount\n" NINE ",1\n,2\n" TEN ",4\n";
+    reads("", text, "arrived " NINE " 100;!3;arrived " TEN " 400;");
+}
+
+Test(columns, the_words_of_card_readers_are_sales) {
+    reads("",
+          "type," HEAD "Payment," NINE ",1\n交易," NINE ",2\nCHARGE," NINE ",3\n消费," NINE
+          ",4\nPayment," NINE ",-5\n退款," NINE ",6\nPayout," NINE ",7\n",
+          NINE " 100;" NINE " 200;" NINE " 300;" NINE " 400;" NINE " -500;" NINE " -600;!8;");
+}
+
 Test(rows, without_a_seq_are_numbered_among_their_equals) {
     reads("", HEAD NINE ",1\n" TEN ",1\n2026/5/20 9:00,1.00\n",
           NINE " 100;" TEN " 100;" NINE " 100x2;");
@@ -165,6 +252,43 @@ Test(lines, a_bad_one_takes_its_own_order_and_no_other) {
     reads("", LINES "2.02605E+15," NINE ",1,1\nB," TEN ",1,2\n", "!2;" TEN " 200;");
     reads("", "order_no,biz_time,amount,quantity,unit_price\nA," NINE ",3,1,1\nA," NINE ",,1,2\n",
           NINE " 300;!3;");
+}
+
+#define ORDER(seq) "default/default#" #seq " "
+
+Test(lines, with_seqs_of_their_own_count_once) {
+    reads("",
+          "seq," LINES "1,A," NINE ",1,2\n2,A," NINE ",1,2\n3,B," TEN ",1,5\n2,A," NINE
+          ",1,2.00\n3,B," TEN ",1,5\n4,B," TEN ",1,1\n",
+          ORDER(1) NINE " 400;" ORDER(3) TEN " 600;");
+    reads("", "row,seq," LINES "1,1,A," NINE ",1,2\n2,2,A," NINE ",1,3\n3,2,A," NINE ",1,3\n",
+          ORDER(1) NINE " 500;");
+    reads("", "seq,arrive_time," LINES "1," NINE ",," NINE ",1,2\n1," TEN ",," NINE ",1,2\n",
+          ORDER(1) NINE " 200;");
+    reads("",
+          "idem_key," LINES "S-T-1,A," NINE ",1,2\nS-U-1,A," NINE ",1,2\nS-T-1,A," NINE ",1,2\n",
+          "S/T#1 " NINE " 200;S/U#1 " NINE " 200;");
+    reads("--set order_no=A --set quantity=1 --set biz_time=" NINE,
+          "{\"seq\": 1, \"unit_price\": 2}\n{\"seq\": 2, \"unit_price\": 3}\n"
+          "{\"unit_price\": 2, \"seq\": 1}\n",
+          ORDER(1) NINE " 500;");
+}
+
+Test(lines, one_that_reuses_the_seq_of_another_is_bad) {
+    reads("",
+          "seq," LINES "1,A," NINE ",1,2\n2,A," NINE ",1,2\n3,B," TEN ",1,5\n4,B," TEN
+          ",1,1\n4,B," TEN ",1,7\n",
+          ORDER(1) NINE " 400;" ORDER(3) "!6;");
+}
+
+Test(lines, that_share_the_seq_of_their_order_all_count) {
+    reads("", "seq," LINES "1,A," NINE ",1,2\n2,B," TEN ",1,5\n1,A," NINE ",1,2\n2,B," TEN ",1,1\n",
+          ORDER(1) NINE " 400;" ORDER(2) TEN " 600;");
+    reads("", "seq,item," LINES "1,Tea,A," NINE ",1,2\n1,Bun,A," NINE ",1,2\n",
+          ORDER(1) NINE " 400;");
+    reads("--set seq=1 --set quantity=1 --set biz_time=" NINE,
+          "{\"item\": \"Tea\", \"unit_price\": 2}\n{\"item\": \"Bun\", \"unit_price\": 2}\n",
+          ORDER(1) NINE " 400;");
 }
 
 Test(json, lines_and_arrays) {
