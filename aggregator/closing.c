@@ -13,7 +13,8 @@ static bool overflowed(const GArray *pages, guint *counted) {
 bool closing_survey(Pipeline *pipeline, const Heads *heads, RoundScope scope, GArray *pages,
                     bool *more, GError **error) {
     guint counted = 0;
-    if (!pages_due(pipeline, MIN(heads->watermark_ms, scope.close_to_ms), PAGES_PER_LIST, pages, error)) {
+    if (!pages_due(pipeline, MIN(heads->watermark_ms, scope.close_to_ms), PAGES_PER_LIST, pages,
+                   error)) {
         return false;
     }
     *more = overflowed(pages, &counted);

@@ -175,7 +175,8 @@ typedef struct {
 } Stretch;
 
 /* No record reaches the log much before its business time, so one of the period lies after this
- * start, imported or not. It is never past the consumers, whose journal of credit stands for the rest. */
+ * start, imported or not. It is never past the consumers, whose journal of credit stands for the
+ * rest. */
 static bool choose_stretch(const Reading *reading, Stretch *stretch, GError **error) {
     const Period *period = &reading->question->period;
     if (!kafka_reader_bounds(reading->reader, stretch->partition, &stretch->first, &stretch->end,

@@ -49,8 +49,8 @@ void credit_chunk_add(CreditChunk *chunk, const CreditLine *line) {
     bool has_more = record->version != 1 || record->occurrence || record->payment_no.length ||
                     record->details.length;
     bytes_put(out, (uint64_t)line->ledger->state.number);
-    bytes_put(out, record->type | record->method << KIND_METHOD_SHIFT |
-                       (has_more ? KIND_HAS_MORE : 0));
+    bytes_put(out,
+              record->type | record->method << KIND_METHOD_SHIFT | (has_more ? KIND_HAS_MORE : 0));
     bytes_put(out, (uint64_t)record->seq);
     bytes_put(out, (uint64_t)record->amount_minor);
     const int64_t times[] = {record->biz_ms, line->arrived_ms, line->log_s};

@@ -82,8 +82,8 @@ typedef struct {
     int64_t strays;
 } Owed;
 
-/* By one account's lines from a log time on. */
-static Owed owed_since(const GArray *lines, int64_t from_s) {
+/* By one account's lines between two log times. */
+static Owed owed_by(const GArray *lines, int64_t from_s, int64_t before_s) {
     const LedgerId *id = &g_array_index(lines, CreditLine, 0).ledger->id;
     g_autoptr(Book) book = book_new(id->store_id, id->terminal_id);
     g_autoptr(GHashTable) known = g_hash_table_new_full(word_hash, g_int64_equal, g_free, NULL);
@@ -91,7 +91,7 @@ static Owed owed_since(const GArray *lines, int64_t from_s) {
         const CreditLine *line = &g_array_index(lines, CreditLine, i);
         Arrival arrival = credit_arrival(line);
         uint64_t identity = credit_identity(&arrival);
-        if (line->log_s >= from_s &&
+        if (line->log_s >= from_s && line->log_s < before_s &&
             g_hash_table_add(known, g_memdup2(&identity, sizeof identity))) {
             book_add(book, &arrival, OUTCOME_ON_TIME);
         }
@@ -104,13 +104,16 @@ static Owed owed_since(const GArray *lines, int64_t from_s) {
     return owed;
 }
 
+/* They go only if they settle among themselves, and nothing recent has reopened them. */
 static bool needs_old_lines(const Sweep *sweep, const GArray *lines) {
     if (lines->len > MAX_WEIGHED_LINES) {
         return true;
     }
-    Owed with = owed_since(lines, 0);
-    Owed without = owed_since(lines, sweep->old_before_s);
-    return with.open_minor != without.open_minor || with.strays != without.strays;
+    Owed old = owed_by(lines, 0, sweep->old_before_s);
+    Owed recent = owed_by(lines, sweep->old_before_s, INT64_MAX);
+    Owed all = owed_by(lines, 0, INT64_MAX);
+    return old.open_minor > 0 || old.strays > 0 || all.open_minor != recent.open_minor ||
+           all.strays != recent.strays;
 }
 
 static void weigh(void *account, void *value, void *context) {

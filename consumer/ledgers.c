@@ -23,7 +23,8 @@ static inline uint64_t mix(Text id, uint64_t factor) {
 __attribute__((flatten)) static Ledger **slot_of(const Ledgers *ledgers, const LedgerId *id,
                                                  bool numbered) {
     uint64_t hash = mix(id->store_id, 0x9e3779b97f4a7c15U) +
-                    mix(id->terminal_id, 0xb7e151628aed2a6bU) + mix(id->ledger, 0x243f6a8885a308d3U);
+                    mix(id->terminal_id, 0xb7e151628aed2a6bU) +
+                    mix(id->ledger, 0x243f6a8885a308d3U);
     size_t mask = ((size_t)1 << ledgers->slot_bits) - 1;
     for (size_t at = hash >> (64 - ledgers->slot_bits);; at = (at + 1) & mask) {
         const Ledger *ledger = ledgers->slots[at];

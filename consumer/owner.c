@@ -197,8 +197,10 @@ static bool prepare(Owner *owner, bool behind, GError **error) {
     if (!credit) {
         return false;
     }
-    owner->next_head =
-        (Head){.offset = owner->next_offset, .marks = partition->marks, .behind = behind, .late_from_ms = late_from_ms};
+    owner->next_head = (Head){.offset = owner->next_offset,
+                              .marks = partition->marks,
+                              .behind = behind,
+                              .late_from_ms = late_from_ms};
     owner->commit = commit_new(owner->pipeline, partition->number, &owner->head, &owner->next_head);
     g_autoptr(GString) part = g_string_new(NULL);
     guint next = 0;

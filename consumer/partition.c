@@ -107,7 +107,8 @@ Shop *partition_shop(Partition *partition, Text store_id) {
     return shop;
 }
 
-Ledger *partition_add_ledger(Partition *partition, const LedgerId *id, bool numbered, guint number) {
+Ledger *partition_add_ledger(Partition *partition, const LedgerId *id, bool numbered,
+                             guint number) {
     Ledger *ledger = ledger_new(id, numbered, partition_shop(partition, id->store_id));
     ledger->state.number = number;
     ledgers_add(&partition->ledgers, ledger);

@@ -41,7 +41,7 @@ typedef struct {
     Tally tally;
     int64_t swept_s; /* no history is left from before this log time */
 
-    GHashTable *shops;     /* id to Shop */
+    GHashTable *shops; /* id to Shop */
     Ledgers ledgers;
     GHashTable *held;      /* Position to Held, listed rejections included */
     GHashTable *misrouted; /* the contents of the misrouted among them */
@@ -55,14 +55,14 @@ typedef struct {
     GArray *late_offsets; /* of Range */
     GPtrArray *changed_ledgers;
     GPtrArray *changed_shops;
-    GHashTable *changed_held;     /* a set of Position */
-    GHashTable *changed_stores;   /* a set of registered ids */
-    GArray *changed_orders;       /* of OrderKey, with repeats */
-    GPtrArray *moves;             /* for the stock topic: see moves.h */
+    GHashTable *changed_held;   /* a set of Position */
+    GHashTable *changed_stores; /* a set of registered ids */
+    GArray *changed_orders;     /* of OrderKey, with repeats */
+    GPtrArray *moves;           /* for the stock topic: see moves.h */
     bool rules_changed;
 
-    int64_t offset; /* of the message in hand */
-    uint32_t log_s; /* its log time, as history keeps it */
+    int64_t offset;    /* of the message in hand */
+    uint32_t log_s;    /* its log time, as history keeps it */
     Ledger *uploading; /* of the upload in hand, or of an earlier one; or NULL */
     Position last_move;
     Message *message;

@@ -307,7 +307,5 @@ Partition *stored_load_ledgers(Pipeline *pipeline, int number, GError **error) {
         partition_new(number, pipeline->site->key_prefix, rules_new(), (Wanted){0});
     g_autoptr(GHashTable) no_blocks = g_hash_table_new(g_str_hash, g_str_equal);
     Loading loading = {partition, .blocks = no_blocks};
-    return load_ledgers(pipeline, &loading, error)
-               ? g_steal_pointer(&partition)
-               : NULL;
+    return load_ledgers(pipeline, &loading, error) ? g_steal_pointer(&partition) : NULL;
 }

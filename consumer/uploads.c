@@ -145,8 +145,9 @@ static int64_t booked_time(const Rules *rules, const Record *record, int64_t arr
     return believed ? record->biz_ms : arrived_ms;
 }
 
-__attribute__((flatten)) bool uploads_take(Partition *partition, int64_t offset, int64_t log_ms, const Upload *upload,
-                  const Record *records, size_t count, GError **error) {
+__attribute__((flatten)) bool uploads_take(Partition *partition, int64_t offset, int64_t log_ms,
+                                           const Upload *upload, const Record *records,
+                                           size_t count, GError **error) {
     /* A ledger that is known has good ids and is in its place. */
     Ledger *ledger = ledgers_find(&partition->ledgers, &upload->id, records[0].seq > 0);
     if (!ledger && !ledger_id_check(&upload->id, error)) {

@@ -165,7 +165,8 @@ static bool take_rejected(Text *rest, PackValue head, Record *record) {
     return true;
 }
 
-/* Nearly every record ends at its order number and has nothing wrong with it, and takes this way. */
+/* Nearly every record ends at its order number and has nothing wrong with it, and takes this way.
+ */
 static inline bool take_usual_record(Text *rest, Record *record) {
     Text in = *rest;
     int64_t members = 0;

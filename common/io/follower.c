@@ -20,6 +20,9 @@ static const Metric COMMITS = {
     .bounds = {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10}};
 static const Metric MESSAGES = {"tillmark_messages_stored_total", METRIC_COUNTER,
                                 "Offsets that this process has stored."};
+static const Metric DIRECT = {
+    "tillmark_messages_fetched_directly_total", METRIC_COUNTER,
+    "Messages of backlogs that this process has read without librdkafka."};
 static const Metric STALE = {
     "tillmark_stale_commits_total", METRIC_COUNTER,
     "Times that a stored offset had moved, and its partition was reloaded."};
@@ -80,6 +83,7 @@ Follower *follower_new(const Site *site, const char *role_name, const char *topi
 void follower_measure(Follower *follower, Metrics *metrics) {
     follower->metrics = metrics;
     metrics_add(metrics, &MESSAGES, NULL, 0);
+    metrics_add(metrics, &DIRECT, NULL, 0);
     metrics_add(metrics, &STALE, NULL, 0);
     metrics_add(metrics, &REBALANCES, NULL, 0);
     metrics_set(metrics, &OWNED, NULL, 0);
@@ -88,6 +92,8 @@ void follower_measure(Follower *follower, Metrics *metrics) {
 static void measure_commit(const Follower *follower, int64_t messages, int64_t began_us) {
     if (messages > 0) {
         metrics_add(follower->metrics, &MESSAGES, NULL, (double)messages);
+        metrics_set(follower->metrics, &DIRECT, NULL,
+                    (double)kafka_reader_direct_messages(follower->reader));
         metrics_observe(follower->metrics, &COMMITS, NULL,
                         (double)(g_get_monotonic_time() - began_us) / G_USEC_PER_SEC);
     }
@@ -198,10 +204,10 @@ static bool work_on(Follower *follower, int partition, GError **error) {
     claim->waiting = kafka_reader_known_end(follower->reader, partition) - claim->next_offset;
     bool behind = claim->waiting > usual;
     follower->starving = behind && !claim->blocked ? partition : follower->starving;
-    int64_t every_ms = !has_batch(follower, partition) ? IDLE_CHECK_MS
-                       : behind                        ? BACKLOG_BATCH_MS
+    int64_t every_ms = !has_batch(follower, partition)  ? IDLE_CHECK_MS
+                       : behind                         ? BACKLOG_BATCH_MS
                        : follower->group && !was_behind ? BATCH_EVERY_MS
-                                                       : 0;
+                                                        : 0;
     bool due = claim->blocked || clock_elapsed_ms() - claim->settled_ms >= every_ms;
     return !due || settle(follower, partition, behind, error);
 }

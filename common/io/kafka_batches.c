@@ -38,9 +38,8 @@ static int64_t add_wrapping(int64_t a, int64_t b) {
 
 /* Empty unless a whole batch is at the front. */
 static Text take_batch(Text *rest) {
-    int64_t length = rest->length < RECORDS_AT
-                         ? 0
-                         : LENGTH_COUNTS_FROM + kafka_integer(rest->at + LENGTH_AT, 4);
+    int64_t length =
+        rest->length < RECORDS_AT ? 0 : LENGTH_COUNTS_FROM + kafka_integer(rest->at + LENGTH_AT, 4);
     if (length < RECORDS_AT || (size_t)length > rest->length) {
         return (Text){0};
     }
@@ -67,7 +66,8 @@ static bool inflate(KafkaBatches *batches, Text frame) {
         LZ4F_isError(LZ4F_createDecompressionContext(&batches->lz4, LZ4F_VERSION))) {
         return false;
     }
-    GByteArray *out = batches->inflated = batches->inflated ? batches->inflated : g_byte_array_new();
+    GByteArray *out = batches->inflated =
+        batches->inflated ? batches->inflated : g_byte_array_new();
     for (guint room = MAX(out->len, FIRST_INFLATED_BYTES); room <= MAX_INFLATED_BYTES; room *= 2) {
         g_byte_array_set_size(out, room);
         size_t made = room;

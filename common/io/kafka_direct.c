@@ -108,15 +108,17 @@ static bool must_wait(void) {
 
 static bool send_request(KafkaDirect *direct) {
     GString *request = direct->request;
-    ssize_t sent = request->len ? send(direct->socket, request->str, request->len, MSG_NOSIGNAL) : 0;
+    ssize_t sent =
+        request->len ? send(direct->socket, request->str, request->len, MSG_NOSIGNAL) : 0;
     g_string_erase(request, 0, MAX(sent, 0));
     return sent >= 0 || must_wait();
 }
 
 KafkaDirect *kafka_direct_new(const KafkaSource *source, int64_t offset) {
     KafkaDirect *direct = g_new(KafkaDirect, 1);
-    *direct = (KafkaDirect){*source,           dial(source),          g_string_new(NULL),
-                            g_byte_array_new(), .next_offset = offset, .known_end = -1};
+    *direct = (KafkaDirect){
+        *source,        dial(source), g_string_new(NULL), g_byte_array_new(), .next_offset = offset,
+        .known_end = -1};
     ask(direct, offset);
     send_request(direct);
     return direct;
@@ -148,8 +150,8 @@ static bool receive(KafkaDirect *direct, bool *whole) {
             return true;
         }
         g_byte_array_set_size(answer, (guint)size);
-        ssize_t got =
-            recv(direct->socket, answer->data + direct->received, answer->len - direct->received, 0);
+        ssize_t got = recv(direct->socket, answer->data + direct->received,
+                           answer->len - direct->received, 0);
         if (got <= 0) {
             return got < 0 && must_wait();
         }

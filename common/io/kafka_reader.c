@@ -11,7 +11,7 @@ enum {
     LOOK_EVERY_MESSAGES = 4096,
     BACKLOG_MESSAGES = 10000,
     LEADER_WAIT_MS = 500,
-    DIRECT_RETRY_MS = 30000,
+    DIRECT_RETRY_MS = 5000,
 };
 
 /* While it is started, it has either a queue or a direct fetch. */
@@ -30,6 +30,7 @@ struct KafkaReader {
     Fetch fetches[MAX_PARTITIONS];
     char client_id[256];
     int direct_fetches;
+    int64_t direct_messages;
     int64_t direct_from_ms; /* by the elapsed clock: none begins before then */
 };
 
@@ -209,6 +210,7 @@ KafkaRead kafka_read(KafkaReader *reader, int partition, int wait_ms, KafkaMessa
         switch (kafka_direct_read(fetch->direct, wait_ms, message)) {
         case DIRECT_MESSAGE:
             fetch->next_offset = message->offset + 1;
+            reader->direct_messages++;
             return KAFKA_MESSAGE;
         case DIRECT_NOTHING_YET:
             return KAFKA_NOTHING_YET;
@@ -221,6 +223,10 @@ KafkaRead kafka_read(KafkaReader *reader, int partition, int wait_ms, KafkaMessa
         start_queue(reader, partition, fetch->next_offset);
     }
     return read_queue(reader, partition, wait_ms, message, error);
+}
+
+int64_t kafka_reader_direct_messages(const KafkaReader *reader) {
+    return reader->direct_messages;
 }
 
 int64_t kafka_reader_known_end(KafkaReader *reader, int partition) {

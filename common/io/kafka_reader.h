@@ -27,6 +27,9 @@ void kafka_reader_stop(KafkaReader *reader, int partition);
 KafkaRead kafka_read(KafkaReader *reader, int partition, int wait_ms, KafkaMessage *message,
                      GError **error);
 
+/* How many of the messages read have bypassed librdkafka. */
+int64_t kafka_reader_direct_messages(const KafkaReader *reader);
+
 /* The partition's end as of the last fetch, or -1. */
 int64_t kafka_reader_known_end(KafkaReader *reader, int partition);
 

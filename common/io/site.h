@@ -13,7 +13,7 @@ typedef struct {
     char *corrections_topic;
     char *stock_topic;
     bool direct_fetch; /* backlogs may bypass librdkafka: see kafka_direct.h */
-    bool embedded; /* on the built-in broker: no groups, no admin calls, no log-append time */
+    bool embedded;     /* on the built-in broker: no groups, no admin calls, no log-append time */
 } Site;
 
 /* From SITE_SETTINGS. */

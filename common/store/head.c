@@ -9,9 +9,11 @@ void token_new(char token[TOKEN_SIZE]) {
 const char *head_format(const Head *head, char buffer[HEAD_TEXT_SIZE]) {
     const Marks *marks = &head->marks;
     g_snprintf(buffer, HEAD_TEXT_SIZE,
-               "%s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %d %" PRId64,
+               "%s %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64
+               " %d %" PRId64,
                head->token, head->offset, marks->gone_ms[GRAIN_MINUTE], marks->gone_ms[GRAIN_HOUR],
-               marks->gone_ms[GRAIN_DAY], marks->watermark_ms, marks->log_ms, head->behind, head->late_from_ms);
+               marks->gone_ms[GRAIN_DAY], marks->watermark_ms, marks->log_ms, head->behind,
+               head->late_from_ms);
     return buffer;
 }
 
@@ -26,7 +28,8 @@ bool head_parse(Text text, Head *head) {
                           &marks->gone_ms[GRAIN_DAY],
                           &marks->watermark_ms,
                           &marks->log_ms,
-                          &behind, &head->late_from_ms};
+                          &behind,
+                          &head->late_from_ms};
     bool valid = g_strv_length(words) > G_N_ELEMENTS(numbers);
     for (size_t i = 0; valid && i < G_N_ELEMENTS(numbers); i++) {
         valid = text_to_int(text_of(words[i + 1]), numbers[i]);

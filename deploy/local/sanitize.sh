@@ -7,10 +7,10 @@ fuzz() {
         seconds=$1
         shift
     fi
-    (($#)) || set -- messages bodies files values
+    (($#)) || set -- batches messages bodies files values
     for name in "$@"; do
         [[ -d $seeds/$name ]] ||
-            refuse "no fuzz target named $name; there are messages, bodies, files and values"
+            refuse "no fuzz target named $name; there are batches, messages, bodies, files and values"
     done
     need_packages build fuzz
     mkdir -p "$work"

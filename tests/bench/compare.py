@@ -18,7 +18,10 @@ from rig.topics import WORKLOADS, Topic, Topics
 
 MEASURES = ("drain", "resume", "latency")
 USUAL = "floor,tillmark,streams,flink"
-EVERYONE = f"{USUAL},tillmark-history,floor-current,tillmark-current,tillmark:2,tillmark:4"
+EVERYONE = (
+    f"{USUAL},tillmark-history,tillmark-librdkafka,floor-current,tillmark-current,"
+    "tillmark:2,tillmark:4"
+)
 BROKER_JVM = "-Xmx1g -XX:+UseParallelGC"
 
 

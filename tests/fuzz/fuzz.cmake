@@ -1,6 +1,6 @@
 # Each folder of corpus/ has a target of the same name. For ./dev fuzz it is linked to
 # libFuzzer; otherwise to replay.c, and its corpus is a test.
-foreach(name messages bodies files values)
+foreach(name batches messages bodies files values)
   add_executable(fuzz_${name} ${CMAKE_CURRENT_LIST_DIR}/${name}.c)
   target_link_libraries(fuzz_${name} PRIVATE tillmark_consumer tillmark_import)
   if(TILLMARK_SANITIZE MATCHES fuzzer)

@@ -1,6 +1,7 @@
 /* Measures what large or long traffic costs, and prints it as JSON. It fails if an outcome is
  * wrong or if memory or traffic break a promise; times are for tests/bench/limits.py to judge. */
 #include "common/io/report.h"
+#include "consumer/credit_stored.h"
 #include "tests/limits/loads.h"
 
 #include <inttypes.h>
@@ -9,6 +10,7 @@
 static const char USAGE[] = "Usage: limits grow LOAD SIZE\n"
                             "       limits neighbours LOAD SIZE BATCHES\n"
                             "       limits days STORES KEEP_DAYS\n"
+                            "       limits credit SALES_A_DAY\n"
                             "Example: limits grow holes 100000\n";
 
 static void expect_at_most(const char *what, int64_t found, int64_t most) {
@@ -74,6 +76,44 @@ static json_t *days(int64_t stores, const char *keep_days) {
     return all;
 }
 
+typedef struct {
+    int64_t lines;
+    int64_t first_sales;
+} Journal;
+
+static void count_line(void *journal, const CreditLine *line) {
+    ((Journal *)journal)->lines++;
+    ((Journal *)journal)->first_sales += line->record.seq == 1;
+}
+
+/* For 150 days, every sale on credit but the first is settled that day. */
+static json_t *credit(int64_t sales) {
+    g_autoptr(Rig) rig = rig_new("{}");
+    Journal journal = {0};
+    for (int64_t day = 0, seq = 0; day < 150; day++) {
+        for (int64_t i = 0; i < sales; i++) {
+            g_autofree char *number = g_strdup_printf("C%" PRId64, seq);
+            Record pair[] = {rig_sale(rig, seq + 1), rig_sale(rig, seq + 1)};
+            pair[0].type = TYPE_CREDIT;
+            pair[1].type = TYPE_SETTLEMENT;
+            pair[1].seq = seq += 2;
+            pair[0].order_no = pair[1].order_no = text_of(number);
+            rig_upload(rig, 1, 1, pair, seq == 2 ? 1 : 2);
+        }
+        rig_pass(rig, DAY_MS);
+        if (day % 40 == 0) {
+            rig_restart(rig);
+        }
+        g_autoptr(GError) error = NULL;
+        journal = (Journal){0};
+        world_expect(credit_visit(rig->world->pipeline, 0, count_line, &journal, &error), &error);
+        expect_at_most("the error in the open sales", ABS(journal.first_sales - 1), 0);
+        expect_at_most("the journal's lines", journal.lines, 2 * sales * 60);
+        expect_at_most("the lines that it lacks", 2 * sales * MIN(day, 44) - journal.lines, 0);
+    }
+    return json_pack("{sI}", "lines", (json_int_t)journal.lines);
+}
+
 static bool is_count(const char *text, int64_t *count) {
     return text_to_int(text_of(text), count) && *count > 0;
 }
@@ -83,6 +123,9 @@ static json_t *run(int argc, char **argv) {
     int64_t batches = 0;
     if (argc == 4 && g_str_equal(argv[1], "days") && is_count(argv[2], &size)) {
         return days(size, argv[3]);
+    }
+    if (argc == 3 && g_str_equal(argv[1], "credit") && is_count(argv[2], &size)) {
+        return credit(size);
     }
     const Load *load = argc >= 4 && is_count(argv[3], &size) ? load_find(argv[2]) : NULL;
     if (load && argc == 4 && g_str_equal(argv[1], "grow")) {

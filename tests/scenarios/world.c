@@ -210,10 +210,10 @@ void aggregating_read(World *world, Aggregating *self, GRand *random) {
     g_autoptr(GArray) pages = g_array_new(FALSE, FALSE, sizeof(PageId));
     g_auto(Heads) heads = {0};
     bool more = false;
-    world_expect(heads_read(world->pipeline, &heads, &error) &&
-                     closing_survey(world->pipeline, &heads, WHOLE_ROUND(true), pages,
-                                    &more, &error),
-                 &error);
+    world_expect(
+        heads_read(world->pipeline, &heads, &error) &&
+            closing_survey(world->pipeline, &heads, WHOLE_ROUND(true), pages, &more, &error),
+        &error);
     for (guint i = pages->len; random && i-- > 0;) {
         if (g_rand_int_range(random, 0, 5) == 0) {
             g_array_remove_index(pages, i);
@@ -256,9 +256,8 @@ void world_aggregate(World *world) {
     for (bool more = true; more;) {
         g_autoptr(GError) error = NULL;
         g_auto(Heads) heads = {0};
-        world_expect(
-            heads_read(world->pipeline, &heads, &error) &&
-                closing_round(world->pipeline, &heads, WHOLE_ROUND(true), &more, &error),
-            &error);
+        world_expect(heads_read(world->pipeline, &heads, &error) &&
+                         closing_round(world->pipeline, &heads, WHOLE_ROUND(true), &more, &error),
+                     &error);
     }
 }

@@ -56,6 +56,8 @@ class Tillmark(Contender):
         self.directory = directory
         self.rules = [] if variant == "history" else ["--history", "0s"]
         self.env = current_librdkafka() if variant == "current" else {}
+        if variant in ("librdkafka", "current"):
+            self.env = self.env | {"TILLMARK_FETCH": "librdkafka"}
         self.consumers = consumers
         self.roles: list[Role] = []
 

@@ -8,8 +8,9 @@ TITLES = {
     "floor": "Floor",
     "floor-current": "Floor, current librdkafka",
     "tillmark": "Tillmark",
-    "tillmark-current": "Tillmark, current librdkafka",
+    "tillmark-current": "Tillmark, all through current librdkafka",
     "tillmark-history": "Tillmark, default history",
+    "tillmark-librdkafka": "Tillmark, all through librdkafka",
     "streams": "Kafka Streams",
     "flink": "Flink",
 }
@@ -87,7 +88,7 @@ def markdown(summary: dict[str, Any]) -> str:
 
 
 def _bar(name: str, values: Spread, longest: float, y: int) -> str:
-    left, width = 230, 400
+    left, width = 270, 360
     median, least, most = (width * values[x] / longest for x in ("median", "least", "most"))
     colour = "#0b6e99" if name.startswith("tillmark") else "#d9730d" if is_peer(name) else "#aaa"
     return (

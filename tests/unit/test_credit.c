@@ -1,0 +1,149 @@
+/* The journal of credit owes what the whole log does, through any sweep. */
+#include "consumer/book.h"
+#include "consumer/credit_sweep.h"
+#include "consumer/partition.h"
+
+#include <criterion/criterion.h>
+
+static const LedgerId TILL = {{"S1", 2}, {"T1", 2}};
+
+typedef struct {
+    Partition *partition;
+    Book *whole; /* of every counted record */
+    GList *chunks;
+    int64_t now_ms;
+    int64_t seq;
+} Shopfront;
+
+static void note_counted(void *book, const Arrival *arrival, Outcome outcome, Reason reason) {
+    (void)reason;
+    cr_assert_leq(outcome, OUTCOME_LATE);
+    book_add(book, arrival, outcome);
+}
+
+static Shopfront shop_open(void) {
+    Rules *rules = rules_new();
+    Shopfront shop = {partition_new(rules_route(rules, &TILL).partition, "t", rules, WANT_ALL),
+                      book_new(TILL.store_id, TILL.terminal_id), NULL, 1772330712000};
+    shop.partition->observer = (Observer){.outcome = note_counted, .context = shop.whole};
+    return shop;
+}
+
+static void shop_close(Shopfront *shop) {
+    partition_free(shop->partition);
+    book_free(shop->whole);
+    g_list_free_full(shop->chunks, buffer_free);
+}
+
+static void enter(Shopfront *shop, RecordType type, PayMethod method, int64_t amount_minor,
+                  const char *order_no, int64_t version) {
+    Record record = {++shop->seq, ++shop->now_ms, amount_minor,     type,
+                     method,      version,        text_of(order_no)};
+    g_autoptr(GString) message = g_string_new(NULL);
+    wire_put_upload(message, &(Upload){TILL, NO_TIME, NO_TIME}, &record, 1);
+    partition_take(shop->partition, shop->seq, shop->now_ms, text_of_buffer(message));
+}
+
+static void sweep_after(Shopfront *shop, int days) {
+    shop->now_ms += days * DAY_MS;
+    g_autoptr(GPtrArray) kept =
+        credit_sweep(&shop->partition->credit, shop->chunks, shop->partition->ledgers.numbered,
+                     shop->now_ms / SECOND_MS);
+    g_clear_list(&shop->chunks, buffer_free);
+    for (guint i = 0; i < kept->len; i++) {
+        shop->chunks = g_list_prepend(shop->chunks, kept->pdata[i]);
+    }
+}
+
+static void add_line(void *context, const CreditLine *line) {
+    Book *book = context;
+    for (guint i = 0; i < book->lines->len; i++) {
+        if (((Line *)book->lines->pdata[i])->seq == line->record.seq) {
+            return;
+        }
+    }
+    Arrival arrival = credit_arrival(line);
+    book_add(book, &arrival, OUTCOME_ON_TIME);
+}
+
+static Book *journal_of(const Shopfront *shop) {
+    Book *book = book_new(TILL.store_id, TILL.terminal_id);
+    for (const GList *each = shop->chunks; each; each = each->next) {
+        cr_assert(credit_chunk_read(text_of_buffer(each->data), shop->partition->ledgers.numbered,
+                                    add_line, book));
+    }
+    return book;
+}
+
+static int64_t owed_minor(Book *book) {
+    book_balance(book);
+    int64_t owed = 0;
+    for (guint i = 0; i < book->orders->len; i++) {
+        owed += order_open_minor(book->orders->pdata[i]);
+    }
+    return owed;
+}
+
+Test(credit, what_is_owed_outlasts_every_sweep) {
+    for (guint32 seed = 0; seed < 200; seed++) {
+        g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
+        Shopfront shop = shop_open();
+        int64_t due[6] = {0}; /* a number is used again only once it is paid */
+        for (int step = 0; step < 60; step++) {
+            int number = g_rand_int_range(dice, 0, G_N_ELEMENTS(due));
+            const char name[] = {(char)('A' + number), '\0'};
+            int roll = g_rand_int_range(dice, 0, 4);
+            if (due[number] > 0) {
+                int64_t paid = roll ? due[number] : 100;
+                enter(&shop, TYPE_SETTLEMENT, PAY_CASH, paid, name, 1);
+                due[number] -= paid;
+            } else if (roll == 0) {
+                enter(&shop, TYPE_SALE, PAY_CASH, 700, name, 1);
+                enter(&shop, TYPE_SALE, PAY_CREDIT, 200, name, 2);
+                enter(&shop, TYPE_SALE, PAY_CREDIT, due[number] = 400, name, 3);
+            } else {
+                enter(&shop, TYPE_CREDIT, PAY_OTHER, 300, name, 1);
+                due[number] = roll == 1 ? 0 : 300;
+                if (roll == 1) {
+                    enter(&shop, TYPE_VOID, PAY_OTHER, 0, name, 2);
+                }
+            }
+            sweep_after(&shop, g_rand_int_range(dice, 0, 30));
+        }
+        g_autoptr(Book) journal = journal_of(&shop);
+        int64_t expected = due[0] + due[1] + due[2] + due[3] + due[4] + due[5];
+        cr_assert_eq(owed_minor(shop.whole), expected, "seed %u", seed);
+        cr_assert_eq(owed_minor(journal), expected, "seed %u", seed);
+        shop_close(&shop);
+    }
+}
+
+static guint lines_after(Shopfront *shop, int days) {
+    sweep_after(shop, days);
+    g_autoptr(Book) journal = journal_of(shop);
+    return journal->lines->len;
+}
+
+Test(credit, settled_credit_goes_after_45_days_and_the_rest_stays) {
+    Shopfront shop = shop_open();
+    enter(&shop, TYPE_CREDIT, PAY_OTHER, 500, "settled", 1);
+    enter(&shop, TYPE_CREDIT, PAY_OTHER, 500, "half paid", 1);
+    enter(&shop, TYPE_SETTLEMENT, PAY_CASH, 250, "half paid", 1);
+    enter(&shop, TYPE_SETTLEMENT, PAY_CASH, 500, "its sale is yet to come", 1);
+    enter(&shop, TYPE_REFUND, PAY_CASH, 500, "no credit", 1);
+    cr_assert_eq(lines_after(&shop, 100), 4);
+    enter(&shop, TYPE_SETTLEMENT, PAY_CASH, 500, "settled", 1);
+    cr_assert_eq(lines_after(&shop, 44), 5);
+    cr_assert_eq(lines_after(&shop, 2), 3);
+    shop_close(&shop);
+}
+
+Test(credit, a_number_that_is_used_every_day_levels_off) {
+    Shopfront shop = shop_open();
+    for (int day = 0; day < 200; day++) {
+        enter(&shop, TYPE_CREDIT, PAY_OTHER, 500, "1", 1);
+        enter(&shop, TYPE_SETTLEMENT, PAY_CASH, 500, "1", 1);
+        cr_assert_leq(lines_after(&shop, 1), 2 * 46);
+    }
+    shop_close(&shop);
+}
