@@ -32,7 +32,7 @@ local A = ARGV
 local refused = {}
 local at, last = 8 + A[7], #A
 for i = at + 1, at + A[at], 2 do
-    if call('HGET', private .. 'page:' .. A[i], 'stamp') ~= A[i + 1] then
+    if (call('HGET', private .. 'page:' .. A[i], 'stamp') or '') ~= A[i + 1] then
         refused[#refused + 1] = A[i]
     end
 end

@@ -28,7 +28,8 @@ unit_tests() {
     configure_with_tests "$1"
     cmake --build "$root/$2"
     UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
-        ctest --test-dir "$root/$2" --parallel "$(nproc)" --output-on-failure --no-tests=error
+        ctest --test-dir "$root/$2" --parallel "$(nproc)" --timeout 300 \
+        --output-on-failure --no-tests=error
 }
 
 run_tests() {

@@ -24,6 +24,7 @@ SIZES = {
     "held": 30_000,
     "late": 20_000,
     "one-payment": 5_000,
+    "credit": 300_000,
     "ledgers": 20_000,
     "stores": 5_000,
 }

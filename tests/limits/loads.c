@@ -36,6 +36,11 @@ SHAPE(numbered) {
     sale->order_no = money_format(i, 0, text);
 }
 
+SHAPE(on_credit) {
+    sale->type = TYPE_CREDIT;
+    sale->order_no = money_format(i, 0, text);
+}
+
 SHAPE(odd) {
     sale->seq = 2 * i + 1;
 }
@@ -109,6 +114,13 @@ static void retries(Rig *rig, int64_t size) {
     records(rig, size);
     send_all(rig, size, numbered);
     expect(rig, OUTCOME_DUPLICATE, size);
+}
+
+/* The day that passes brings a sweep. */
+static void credit(Rig *rig, int64_t size) {
+    send_all(rig, size, on_credit);
+    rig_pass(rig, DAY_MS);
+    expect(rig, OUTCOME_ON_TIME, size);
 }
 
 static void held(Rig *rig, int64_t size) {
@@ -190,6 +202,7 @@ const Load *load_find(const char *name) {
         {"reused-number", reused_number},
         {"versions", versions},
         {"one-payment", one_payment},
+        {"credit", credit},
         {"ledgers", ledgers},
         {"stores", stores},
         {"late", late},
