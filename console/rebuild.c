@@ -40,7 +40,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rebuild, rebuild_clear)
 static bool check_room(Pipeline *pipeline, bool *resumed, GError **error) {
     const char *prefix = pipeline->site->key_prefix;
     Found found = FOUND_NOTHING;
-    if (!pipeline_check_eviction(pipeline, error) || !rebuilding_look(pipeline, &found, error)) {
+    if (!pipeline_check_eviction(pipeline, error) || !pipeline_check_format(pipeline, error) ||
+        !rebuilding_look(pipeline, &found, error)) {
         return false;
     }
     *resumed = found == FOUND_UNFINISHED;

@@ -1,9 +1,10 @@
--- Stores the settings and the registry, unless they have changed since the caller read them.
+-- Stores the settings and the registry, unless they or the format changed since they were read.
 -- Arguments: prefix, format, generation read, new generation, partitions, a new partition's head,
 -- the rules, then each store's id and entry.
 local private = ARGV[1] .. ':private:'
 local stored = redis.call('HGET', private .. 'config', 'generation')
-if tonumber(stored or 0) > tonumber(ARGV[3]) then
+local format = redis.call('HGET', private .. 'config', 'format') or ARGV[2]
+if format ~= ARGV[2] or tonumber(stored or 0) > tonumber(ARGV[3]) then
     return 0
 end
 

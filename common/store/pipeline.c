@@ -48,11 +48,28 @@ static Rules *read_rules(Reply *const *members, GError **error) {
     return valid ? g_steal_pointer(&rules) : NULL;
 }
 
+static bool check_format(const Pipeline *pipeline, Text stored, GError **error) {
+    const char *prefix = pipeline->site->key_prefix;
+    int64_t format = 0;
+    if (!text_to_int(stored, &format)) {
+        return fail(error, ERROR_BAD_SETTINGS,
+                    "the state of \"%s\" has a format that is not a number: restore a backup",
+                    prefix);
+    }
+    bool newer = format > STATE_FORMAT;
+    return format == STATE_FORMAT ||
+           fail(error, ERROR_BAD_SETTINGS,
+                "the state of \"%s\" has the %s format %" PRId64 ", and this release uses %d: %s",
+                prefix, newer ? "newer" : "older", format, STATE_FORMAT,
+                newer ? "upgrade tillmark" : "stop the roles and run `tillmark migrate`");
+}
+
 bool pipeline_load(Pipeline *pipeline, GError **error) {
     const char *prefix = pipeline->site->key_prefix;
     g_auto(Args) args = {0};
     args_add_int(&args, pipeline->rules ? pipeline->generation : -1);
     args_add_string(&args, pipeline->rebuilder);
+    args_add_int(&args, STATE_FORMAT);
     g_autoptr(Reply) reply = redis_script(pipeline->redis, config_load_lua, prefix, &args, error);
     if (!reply) {
         return false;
@@ -69,12 +86,8 @@ bool pipeline_load(Pipeline *pipeline, GError **error) {
                     "--timezone ZONE`, or `tillmark rebuild` if Redis has lost its data",
                     prefix, redis_address(pipeline->redis));
     }
-    int64_t format = 0;
-    if (!text_to_int(reply_text(reply->element[0]), &format) || format > STATE_FORMAT) {
-        return fail(error, ERROR_BAD_SETTINGS,
-                    "the state of \"%s\" has the newer format %" PRId64 ", and this release reads "
-                    "up to %d: upgrade tillmark",
-                    prefix, format, STATE_FORMAT);
+    if (!check_format(pipeline, reply_text(reply->element[0]), error)) {
+        return false;
     }
     if (reply->elements > 3) {
         Rules *rules = read_rules(reply->element + 3, error);
@@ -92,6 +105,28 @@ bool pipeline_load(Pipeline *pipeline, GError **error) {
 Pipeline *pipeline_open(const Site *site, GError **error) {
     g_autoptr(Pipeline) pipeline = pipeline_new(site, error);
     return pipeline && pipeline_load(pipeline, error) ? g_steal_pointer(&pipeline) : NULL;
+}
+
+static Reply *read_format(Pipeline *pipeline, GError **error) {
+    g_autofree char *key = pipeline_key(pipeline, "config");
+    return redis_command(pipeline->redis, error, "HGET", key, "format", NULL);
+}
+
+bool pipeline_check_format(Pipeline *pipeline, GError **error) {
+    g_autoptr(Reply) reply = read_format(pipeline, error);
+    return reply &&
+           (reply->type == REDIS_REPLY_NIL || check_format(pipeline, reply_text(reply), error));
+}
+
+bool pipeline_migrate(Pipeline *pipeline, int64_t *found, GError **error) {
+    g_autoptr(Reply) reply = read_format(pipeline, error);
+    if (reply && text_to_int(reply_text(reply), found) && *found < STATE_FORMAT) {
+        return fail(error, ERROR_BAD_SETTINGS,
+                    "the state of \"%s\" has format %" PRId64 ", which no release has written: "
+                    "restore a backup, or run `tillmark rebuild` under a new --key-prefix",
+                    pipeline->site->key_prefix, *found);
+    }
+    return reply && pipeline_load(pipeline, error);
 }
 
 bool pipeline_exists(Pipeline *pipeline, bool *exists, GError **error) {

@@ -23,12 +23,18 @@ void pipeline_free(Pipeline *pipeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pipeline, pipeline_free)
 
 /* Reads the rules; cheap if they have not changed. If they have, it replaces `rules`. It refuses,
- * as bad settings, a pipeline that was never initialised and state of a newer format. State that
+ * as bad settings, a pipeline that was never initialised and state of another format. State that
  * was there and has gone is only unavailable: it may be restored. So is state that somebody
  * else is rebuilding. */
 bool pipeline_load(Pipeline *pipeline, GError **error);
 /* pipeline_new, then pipeline_load. */
 Pipeline *pipeline_open(const Site *site, GError **error);
+
+/* Refuses state of another format, and passes if there is none. */
+bool pipeline_check_format(Pipeline *pipeline, GError **error);
+/* Brings the state from the format `*found` to STATE_FORMAT, and loads it. Nothing else may change
+ * a stored format. */
+bool pipeline_migrate(Pipeline *pipeline, int64_t *found, GError **error);
 
 /* Whether `init` has run, or `rebuild` has begun. */
 bool pipeline_exists(Pipeline *pipeline, bool *exists, GError **error);

@@ -41,6 +41,7 @@ bool batch_take(Till *till, size_t limit, Batch *batch, GError **error) {
             last_seq = row_int(row, "seq");
         }
         g_string_append(batch->body, "]}");
+        database_begin_write(till->db);
         database_run(till->db, "mark_sent", "si", ledger, last_seq);
     }
     return database_end(till->db, true, error);

@@ -5,12 +5,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sqlite3.h>
 #include <unistd.h>
 
 enum {
     APPLICATION_ID = 0x54494c4c,
-    FORMAT_VERSION = 1,
     LOCK_WAIT_MS = 30000,
     LOCK_POLL_MS = 2,
 };
@@ -121,12 +121,30 @@ int64_t database_run(Database *database, const char *name, const char *kinds, ..
     return database->failure ? 0 : sqlite3_changes(database->sqlite);
 }
 
+static bool check_version(const Database *database, int64_t format, GError **error) {
+    bool newer = format > LEDGER_FORMAT;
+    return format == LEDGER_FORMAT ||
+           fail(error, ERROR_BAD_SETTINGS,
+                "%s has the %s format %" PRId64 ", and this release uses %d: %s", database->path,
+                newer ? "newer" : "older", format, LEDGER_FORMAT,
+                newer ? "upgrade tillmark" : "run `tillmark terminal migrate`");
+}
+
+/* Another release may have migrated the file since this process opened it. */
+static void begin(Database *database, const char *statement) {
+    database_run(database, statement, "");
+    int64_t format = database_int(database, "version", "");
+    if (!database->failure) {
+        check_version(database, format, &database->failure);
+    }
+}
+
 void database_begin_read(Database *database) {
-    database_run(database, "begin_read", "");
+    begin(database, "begin_read");
 }
 
 void database_begin_write(Database *database) {
-    database_run(database, "begin_write", "");
+    begin(database, "begin_write");
 }
 
 bool database_end(Database *database, bool ok, GError **error) {
@@ -153,7 +171,8 @@ static int wait_for_lock(void *context, int tries) {
     return tries < LOCK_WAIT_MS / LOCK_POLL_MS;
 }
 
-static bool check_format(Database *database, bool create, GError **error) {
+static bool identify(Database *database, bool create, int64_t *version, GError **error) {
+    *version = LEDGER_FORMAT;
     g_autoptr(json_t) format = database_row(database, "format", "");
     if (format && row_int(format, "objects") == 0) {
         if (create && sqlite3_exec(database->sqlite, schema_sql, NULL, NULL, NULL) != SQLITE_OK) {
@@ -165,8 +184,8 @@ static bool check_format(Database *database, bool create, GError **error) {
     if (row_int(format, "application_id") != APPLICATION_ID) {
         return fail(error, ERROR_BAD_SETTINGS, "%s is not a Tillmark ledger", database->path);
     }
-    return row_int(format, "user_version") == FORMAT_VERSION ||
-           fail(error, ERROR_BAD_SETTINGS, "%s was written by a newer Tillmark", database->path);
+    *version = row_int(format, "user_version");
+    return true;
 }
 
 /* The file holds the token. SQLite gives its side files the same mode. An existing file is not
@@ -188,7 +207,8 @@ static void finalize(void *statement) {
     sqlite3_finalize(statement);
 }
 
-Database *database_open(const char *path, bool create, GError **error) {
+/* Opens a ledger of any format. */
+static Database *connect_to(const char *path, bool create, int64_t *format, GError **error) {
     if (!ensure_file(path, create, error)) {
         return NULL;
     }
@@ -205,11 +225,28 @@ Database *database_open(const char *path, bool create, GError **error) {
     database_run(database, "durable", "");
     database_run(database, "durable_on_macos", "");
     database_run(database, create ? "begin_write" : "begin_read", "");
-    if (!database_end(database, check_format(database, create, error), error)) {
+    bool known = database_end(database, identify(database, create, format, error), error);
+    return known ? g_steal_pointer(&database) : NULL;
+}
+
+Database *database_open(const char *path, bool create, GError **error) {
+    int64_t format = 0;
+    g_autoptr(Database) database = connect_to(path, create, &format, error);
+    if (!database || !check_version(database, format, error)) {
         return NULL;
     }
     database_run(database, "write_ahead", "");
     return database_end(database, true, error) ? g_steal_pointer(&database) : NULL;
+}
+
+bool database_migrate(const char *path, int64_t *found, GError **error) {
+    g_autoptr(Database) database = connect_to(path, false, found, error);
+    if (database && *found < LEDGER_FORMAT) {
+        return fail(error, ERROR_BAD_SETTINGS,
+                    "%s has format %" PRId64 ", which no release has written: restore a backup",
+                    path, *found);
+    }
+    return database && check_version(database, *found, error);
 }
 
 void database_free(Database *database) {

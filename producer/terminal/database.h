@@ -7,12 +7,20 @@
 
 #include "common/core/pack.h"
 
+enum {
+    LEDGER_FORMAT = 1 /* the user_version of schema.sql */
+};
+
 typedef struct Database Database;
 
 /* With `create`, a missing or empty file becomes an empty ledger that only its owner can read. */
 Database *database_open(const char *path, bool create, GError **error);
 void database_free(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_free)
+
+/* Brings the file from the format `*found` to LEDGER_FORMAT. Nothing else may change its format:
+ * opening it, and each transaction, refuse any other. */
+bool database_migrate(const char *path, int64_t *found, GError **error);
 
 void database_begin_read(Database *database);
 void database_begin_write(Database *database);

@@ -3,6 +3,8 @@
 -- name: format
 SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) AS objects
 FROM pragma_application_id, pragma_user_version;
+-- name: version
+PRAGMA user_version;
 -- name: durable
 PRAGMA synchronous = FULL;
 -- name: durable_on_macos
