@@ -15,7 +15,8 @@ from .waiting import DEADLINE_S, wait_until
 
 @dataclass(frozen=True)
 class Message:
-    """Without a partition it goes where Java's producer would send its key."""
+    """Without a partition it goes where Java's producer would send its key. Only a topic with
+    CreateTime keeps a timestamp that it is given."""
 
     value: bytes | None
     key: bytes | str | None = None
@@ -86,6 +87,7 @@ class Kafka:
                 message.value,
                 message.key,
                 partition=-1 if message.partition is None else message.partition,
+                timestamp=message.timestamp_ms or 0,
                 on_delivery=lambda _error, report: reports.append(report),
             )
         if self._producer.flush(DEADLINE_S):
