@@ -8,7 +8,7 @@ import msgpack
 import pytest
 from api import SECRET, Api, batch
 from format_files import FORMATS, KEY_PREFIX, ms
-from harness import Message, wait_equal, wait_until
+from harness import Message, wait_equal
 from tills import Till
 from write_formats import DAY_1, DAY_2, items, record
 
@@ -21,9 +21,10 @@ WHOLE_LOG = {
     ("S1", DAY_1): 9730,
     ("S2", DAY_1): 3040,
     ("S1", DAY_2): 540,
+    ("S3", DAY_2): 700,
 }
 WAITING = [("B2", "unknown_order"), ("B3", "conflict"), ("B8", "too_old")]
-OUTCOMES = {"on_time": 23, "late": 6, "duplicate": 0, "superseded": 0, "held": 3, "rejected": 3}
+OUTCOMES = {"on_time": 24, "late": 6, "duplicate": 0, "superseded": 0, "held": 3, "rejected": 3}
 
 
 @pytest.fixture
@@ -39,8 +40,8 @@ def days(pipeline):
     return {(row["store_id"], row["bucket"]): row["net_minor"] for row in rows if row["net_minor"]}
 
 
-def standing(pipeline, day):
-    return pipeline.redis.hmget(f"{KEY_PREFIX}:day:{day}:store:S1", "state", "revision")
+def standing(pipeline, day, store="S1"):
+    return pipeline.redis.hmget(f"{KEY_PREFIX}:day:{day}:store:{store}", "state", "revision")
 
 
 def outcomes(pipeline):
@@ -56,9 +57,10 @@ def levels(pipeline):
     return {row["sku"]: row["level"] for row in pipeline.json("stock", "list", store="S1")["stock"]}
 
 
-def send(pipeline, terminal, *records):
-    body = {"store_id": "S1", "terminal_id": terminal, "ledger": "a", "records": records}
-    message = Message(json.dumps(body).encode(), f"S1/{terminal}", timestamp_ms=ms(LATER))
+def send(pipeline, till, *records):
+    store, terminal = till.split("/")
+    body = {"store_id": store, "terminal_id": terminal, "ledger": "a", "records": records}
+    message = Message(json.dumps(body).encode(), till, timestamp_ms=ms(LATER))
     pipeline.kafka.produce_all(pipeline.uploads_topic, [message])
 
 
@@ -111,18 +113,20 @@ def test_the_roles_carry_on_from_the_state(pipeline, private_redis, name):
     assert [standing(pipeline, day) for day in (DAY_1, DAY_2)] == [["closed", "2"], ["open", "0"]]
     assert waiting(pipeline) == WAITING
     assert levels(pipeline) == {"CUP": 1, "TEA": 6}
+    zones = {row["store_id"]: row["timezone"] for row in pipeline.json("stores", "list")["stores"]}
+    assert zones == {"S1": "UTC", "S2": "Asia/Shanghai", "S3": "UTC"}
+    api, ids = Api(pipeline.start("gateway")), {"store_id": "S1", "ledger": "a"}
+    assert api.get("/v1/ack", terminal_id="T2", **ids).body["holes"] == [[2, 2], [5, 5]]
+    stock = api.get("/v1/stock", terminal_id="T1", tag="2", **ids).body
+    assert stock == {"through_seq": 13, "lost": [7], "tag": "2"}
+    assert pipeline.json("stock", "lost", store="S1")["lost"][0]["order_no"] == "A5"
 
     # Each topic has a message that had not been read. Among them is a void of a granted sale.
-    gateway, _, _ = pipeline.start_all("gateway", "consumer", "corrector")
+    pipeline.start_all("consumer", "corrector")
     wait_equal(lambda: outcomes(pipeline), OUTCOMES)
     wait_equal(lambda: days(pipeline)["S1", DAY_1], 9730)
     assert standing(pipeline, DAY_1) == ["closed", "3"]
     wait_equal(lambda: levels(pipeline), {"CUP": 1, "TEA": 9})
-    ids = {"store_id": "S1", "ledger": "a"}
-    assert Api(gateway).get("/v1/ack", terminal_id="T2", **ids).body["holes"] == [[2, 2], [5, 5]]
-    stock = Api(gateway).get("/v1/stock", terminal_id="T1", **ids).body
-    assert (stock["through_seq"], stock["lost"]) == (14, [7])
-    assert pipeline.json("stock", "lost", store="S1")["lost"][0]["order_no"] == "A5"
 
     # Sixteen records, a payment, and two file rows that are known only by their fingerprints.
     retries = [m for m in files.read_log(log, "uploads") if m.key in (b"S1/T1", b"S2/F1")]
@@ -132,19 +136,20 @@ def test_the_roles_carry_on_from_the_state(pipeline, private_redis, name):
 
     send(
         pipeline,
-        "T1",
+        "S1/T1",
         record(17, LATER, "A1", 1300, version=2),  # from 1250
         record(18, LATER, "A2", 1100, version=3),  # from version 2's 1000
         record(19, LATER, "A3", 1000, type="settlement"),
         record(20, LATER, "A9", 5, items=items(TEA=4)),
     )
-    send(pipeline, "T2", record(2, f"{DAY_1}T10:01", "B2", 200))  # its amendment says 220
+    send(pipeline, "S1/T2", record(2, f"{DAY_1}T10:01", "B2", 200))  # its amendment says 220
+    send(pipeline, "S2/T8", record(1, f"{DAY_1}T22:00", "C2", 30))  # the next day in Shanghai
     pipeline.run("review", "accept", reason="too_old")
     wait_equal(lambda: waiting(pipeline), [("B3", "conflict")])
     pipeline.start("aggregator")
     totals = WHOLE_LOG | {("S1", "2020-02-20"): 800, ("S1", DAY_1): 10100, ("S1", DAY_2): 545}
-    wait_equal(lambda: days(pipeline), totals)
-    wait_until(lambda: standing(pipeline, DAY_2)[0] == "closed")
+    wait_equal(lambda: days(pipeline), totals | {("S2", DAY_2): 30})
+    wait_equal(lambda: standing(pipeline, DAY_2, "S3"), ["closed", "1"])
     wait_equal(lambda: levels(pipeline), {"CUP": 1, "TEA": 5})
     pipeline.run("verify", from_="2020-02-01", to=DAY_2)
 
