@@ -21,7 +21,7 @@ WHOLE_LOG = {
     ("S1", DAY_1): 9730,
     ("S2", DAY_1): 3040,
     ("S1", DAY_2): 540,
-    ("S3", DAY_2): 700,
+    ("S4", DAY_2): 700,
 }
 WAITING = [("B2", "unknown_order"), ("B3", "conflict"), ("B8", "too_old")]
 OUTCOMES = {"on_time": 24, "late": 6, "duplicate": 0, "superseded": 0, "held": 3, "rejected": 3}
@@ -114,7 +114,7 @@ def test_the_roles_carry_on_from_the_state(pipeline, private_redis, name):
     assert waiting(pipeline) == WAITING
     assert levels(pipeline) == {"CUP": 1, "TEA": 6}
     zones = {row["store_id"]: row["timezone"] for row in pipeline.json("stores", "list")["stores"]}
-    assert zones == {"S1": "UTC", "S2": "Asia/Shanghai", "S3": "UTC"}
+    assert zones == {"S1": "UTC", "S2": "Asia/Shanghai", "S4": "UTC"}
     api, ids = Api(pipeline.start("gateway")), {"store_id": "S1", "ledger": "a"}
     assert api.get("/v1/ack", terminal_id="T2", **ids).body["holes"] == [[2, 2], [5, 5]]
     stock = api.get("/v1/stock", terminal_id="T1", tag="2", **ids).body
@@ -149,7 +149,7 @@ def test_the_roles_carry_on_from_the_state(pipeline, private_redis, name):
     pipeline.start("aggregator")
     totals = WHOLE_LOG | {("S1", "2020-02-20"): 800, ("S1", DAY_1): 10100, ("S1", DAY_2): 545}
     wait_equal(lambda: days(pipeline), totals | {("S2", DAY_2): 30})
-    wait_equal(lambda: standing(pipeline, DAY_2, "S3"), ["closed", "1"])
+    wait_equal(lambda: standing(pipeline, DAY_2, "S4"), ["closed", "1"])
     wait_equal(lambda: levels(pipeline), {"CUP": 1, "TEA": 5})
     pipeline.run("verify", from_="2020-02-01", to=DAY_2)
 

@@ -163,9 +163,9 @@ def write_pipeline(pipeline: Pipeline, redis_url: str) -> Path:
     wait_equal(lambda: day(DAY_1), ["closed", "9330"])
     stage.upload("S1/T2", record(12, f"{DAY_1}T12:00", "B12", 330))
     stage.upload("S1/T1", record(13, f"{DAY_2}T09:10", "A6", 2000, items=items(TEA=3)))
-    stage.upload("S3/T1", record(1, f"{DAY_2}T09:10", "E1", 700))
+    stage.upload("S4/T1", record(1, f"{DAY_2}T09:10", "E1", 700))
     stage.pass_on(f"{DAY_2}T09:10")
-    wait_equal(lambda: day(DAY_2, "S3"), ["open", "700"])
+    wait_equal(lambda: day(DAY_2, "S4"), ["open", "700"])
     wait_equal(lambda: [day(DAY_1), day(DAY_2)], [["closed", "9660"], ["open", "2000"]])
     wait_equal(lambda: pipeline.json("stock", "list", store="S1")["stock"][1]["level"], 6)
 
