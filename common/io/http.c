@@ -168,16 +168,24 @@ static enum MHD_Result take_headers(HttpRequest *request) {
     return MHD_YES;
 }
 
-static enum MHD_Result take_body(HttpRequest *request, Text part) {
+static void check_room(HttpRequest *request) {
     HttpServer *server = request->server;
-    request->received_bytes += part.length;
-    if (request->response) {
-        release_body(request);
-    } else if (request->received_bytes > server->options.max_body_bytes) {
+    if (request->received_bytes > server->options.max_body_bytes) {
         refuse_size(request);
     } else if (request->received_bytes > SMALL_BODY_BYTES &&
                g_atomic_int_get(&server->buffered_bytes) > MAX_BUFFERED_BYTES) {
         http_refuse(request, HTTP_UNAVAILABLE, "too many large requests are arriving at once");
+    }
+}
+
+static enum MHD_Result take_body(HttpRequest *request, Text part) {
+    HttpServer *server = request->server;
+    request->received_bytes += part.length;
+    if (!request->response) {
+        check_room(request);
+    }
+    if (request->response) {
+        release_body(request); /* at once, or the next body is refused for this one's bytes */
     } else {
         request->body = request->body ? request->body : g_string_sized_new(part.length);
         text_append(request->body, part);

@@ -27,6 +27,7 @@ typedef struct {
     json_t *parameters;
     json_t *body;
     json_t *reply;
+    GString *packed_reply; /* in place of `reply`, while one with rejections waits for Kafka */
     const char *topic;
     Route route;
     GString *message;
@@ -108,6 +109,7 @@ static void answer(Exchange *exchange) {
 
 void dispatch_delivered(void *context, const GError *failure) {
     Exchange *exchange = context;
+    g_autoptr(GString) packed = g_steal_pointer(&exchange->packed_reply);
     if (failure) {
         if (error_is(failure, ERROR_BROKEN)) {
             g_atomic_int_set(&exchange->dispatcher->kafka_broken, true);
@@ -115,6 +117,9 @@ void dispatch_delivered(void *context, const GError *failure) {
         exchange->call.refusal = HTTP_UNAVAILABLE;
         refuse(exchange, failure);
         return;
+    }
+    if (packed) {
+        exchange->reply = unpack_document(text_of_buffer(packed), NULL);
     }
     Metrics *metrics = monitor_metrics(exchange->dispatcher->monitor);
     const json_t *rejected = json_object_get(exchange->reply, "rejected");
@@ -126,10 +131,21 @@ void dispatch_delivered(void *context, const GError *failure) {
     answer(exchange);
 }
 
+/* The limit on waiting uploads counts their messages. As a tree, a list of rejections takes more
+ * than ten times the bytes of its message; packed, about as many. */
+static void pack_reply(Exchange *exchange) {
+    if (json_array_size(json_object_get(exchange->reply, "rejected")) > 0) {
+        exchange->packed_reply = g_string_new(NULL);
+        pack_document(exchange->packed_reply, exchange->reply);
+        g_clear_pointer(&exchange->reply, json_decref);
+    }
+}
+
 /* The request must have been deferred: its acknowledgement may come before this returns. */
 static void send_message(Exchange *exchange) {
     Dispatcher *dispatcher = exchange->dispatcher;
     g_autoptr(GString) message = g_steal_pointer(&exchange->message);
+    pack_reply(exchange);
     KafkaOutgoing outgoing = {.topic = exchange->topic,
                               .partition = exchange->route.partition,
                               .key = {exchange->route.bytes, exchange->route.length},

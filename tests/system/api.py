@@ -5,14 +5,15 @@ import json
 import socket
 import ssl
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
 import jsonschema
 import msgpack
-from harness import ROOT, Pipeline, Role
+from harness import ROOT, Pipeline, Role, wait_equal
 from harness.waiting import DEADLINE_S
 
 OPENAPI = json.loads((ROOT / "producer/gateway/openapi.json").read_text())
@@ -108,6 +109,29 @@ def issue_token(pipeline: Pipeline, secret: str = SECRET, **holder: Any) -> str:
 
 def open_socket(gateway: Role) -> socket.socket:
     return socket.create_connection(("127.0.0.1", gateway.port), timeout=DEADLINE_S)
+
+
+def send(
+    stack: ExitStack, gateway: Role, line: str, body: str = "", owed: int = 0
+) -> socket.socket:
+    """Sends a request but for the last `owed` bytes of its body, and leaves its reply for later."""
+    connection = stack.enter_context(open_socket(gateway))
+    head = f"{line} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body) + owed}\r\n\r\n"
+    connection.sendall((head + body).encode())
+    return connection
+
+
+def wait_read(gateway: Role) -> None:
+    """Waits until the gateway has read all that was sent to it."""
+    port = f":{gateway.port:04X}"
+
+    def queued_bytes() -> int:
+        rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+        unsent = [row[4][:8] for row in rows if row[2].endswith(port)]
+        unread = [row[4][9:] for row in rows if row[1].endswith(port)]
+        return sum(int(queue, 16) for queue in unsent + unread)
+
+    wait_equal(queued_bytes, 0)
 
 
 def read_reply(connection: socket.socket) -> Reply:

@@ -7,18 +7,10 @@ import signal
 from contextlib import ExitStack
 from pathlib import Path
 
-from api import SECRET, Api, batch, issue_token, logged_uploads, open_socket, read_reply
+from api import SECRET, Api, batch, issue_token, logged_uploads, read_reply, send
 from harness import free_port, wait_equal, wait_until
 
 IDS = {"store_id": "S1", "terminal_id": "T1"}
-
-
-def send(stack, gateway, line, body=""):
-    """Sends a request, and leaves its reply for later."""
-    connection = stack.enter_context(open_socket(gateway))
-    head = f"{line} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
-    connection.sendall((head + body).encode())
-    return connection
 
 
 def test_uploads_do_not_wait_for_redis(pipeline, private_redis):

@@ -62,6 +62,21 @@ Test(throttle, admits_the_burst_and_then_the_rate) {
     cr_assert_eq(admitted, 10 * (60 + THROTTLE_BURST_S));
 }
 
+Test(throttle, tracks_no_more_than_its_limit_of_terminals_until_some_fall_silent) {
+    g_autoptr(Throttle) throttle = throttle_new(1);
+    for (int i = 0; i < MAX_THROTTLED; i++) {
+        g_autofree char *terminal = g_strdup_printf("T%d", i);
+        cr_assert(throttle_admit(throttle, &(LedgerId){text_of("S1"), text_of(terminal)}, 0));
+    }
+    LedgerId further = {text_of("S2"), text_of("T1")};
+    int admitted[2] = {0};
+    for (int i = 0; i < 200; i++) {
+        admitted[i / 100] += throttle_admit(throttle, &further, i / 100 * 2 * G_USEC_PER_SEC);
+    }
+    cr_assert_eq(admitted[0], 100);
+    cr_assert_eq(admitted[1], THROTTLE_BURST_S);
+}
+
 Test(guard, knows_local_hosts) {
     const char *local[] = {"localhost", "LocalHost:80", "127.0.0.1:8080",
                            "127.1.2.3", "[::1]",        "[::1]:1"};

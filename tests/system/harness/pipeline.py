@@ -80,6 +80,7 @@ class Pipeline:
         self.settings = {"TILLMARK_NAME": self.name} | (services.env if services else {})
         self.processes: list[Process] = []
         self._services = services
+        self._caps: list[str] = []
 
     @cached_property
     def redis(self) -> redis.Redis:
@@ -93,6 +94,10 @@ class Pipeline:
         """Points later commands, and `redis`, at another server."""
         self.settings["TILLMARK_REDIS"] = url
         self.redis = redis_client(url)
+
+    def cap(self, data_mib: int, cpu_s: int = 30) -> None:
+        """Limits the memory and the CPU time of each later command and role."""
+        self._caps = ["prlimit", f"--data={data_mib << 20}", f"--cpu={cpu_s}"]
 
     def environment(self, extra: Mapping[str, str] | None = None) -> dict[str, str]:
         """No TILLMARK_ variable is inherited: TILLMARK_BIN is no setting, and the developer's own
@@ -110,7 +115,7 @@ class Pipeline:
     ) -> Result:
         """Runs a command to its end. Fails on another exit status than `expect`, unless None."""
         __tracebackhide__ = True
-        command = _command(args, flags)
+        command = self._caps + _command(args, flags)
         done = subprocess.run(
             command,
             input=stdin.encode() if isinstance(stdin, str) else stdin,
@@ -142,7 +147,8 @@ class Pipeline:
         self, *args: object, env: Mapping[str, str] | None = None, **flags: object
     ) -> Process:
         """Starts any command in the background."""
-        process = Process(_command(args, flags), self._log_path(args[0]), self.environment(env))
+        command = self._caps + _command(args, flags)
+        process = Process(command, self._log_path(args[0]), self.environment(env))
         self.processes.append(process)
         return process
 
@@ -155,7 +161,8 @@ class Pipeline:
         **flags: object,
     ) -> Role:
         """Starts a role on a free port and, unless `ready` is false, waits for its /readyz."""
-        role = Role(_command((name, *args), flags), self._log_path(name), self.environment(env))
+        command = self._caps + _command((name, *args), flags)
+        role = Role(command, self._log_path(name), self.environment(env))
         self.processes.append(role)
         if ready:
             role.wait_ready()
