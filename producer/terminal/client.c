@@ -138,6 +138,8 @@ static Reply unanswered(const Client *client, CURLcode code) {
     const char *cause = *client->curl_error ? client->curl_error : curl_easy_strerror(code);
     if (code == CURLE_ABORTED_BY_CALLBACK) {
         cause = is_silent(client) ? "the link went silent" : "the request was cancelled";
+    } else if (code == CURLE_WRITE_ERROR) {
+        cause = "the reply is larger than 16 MiB";
     }
     return (Reply){.verdict = REPLY_RETRY,
                    .problem = g_strdup_printf("no answer from %s: %s", client->url, cause)};

@@ -101,7 +101,7 @@ def create_dated_topic(pipeline: Pipeline, topic: str) -> None:
     """Makes NAME.`topic` such that a message's log time is the timestamp that it is given."""
     config = {"message.timestamp.type": "CreateTime", "retention.ms": "-1"}
     config["message.timestamp.after.max.ms"] = str(2**63 - 1)
-    pipeline.kafka.create_topic(f"{pipeline.name}.{topic}", TOPICS[topic], config)
+    pipeline.kafka.create_topic(f"{pipeline.name}.{topic}", TOPICS.get(topic, PARTITIONS), config)
 
 
 def dump_log(pipeline: Pipeline) -> list[Any]:
