@@ -11,3 +11,6 @@ foreach(name messages bodies files values)
     add_test(NAME fuzz/${name} COMMAND fuzz_${name} ${corpus})
   endif()
 endforeach()
+target_sources(fuzz_messages PRIVATE ${CMAKE_CURRENT_LIST_DIR}/books.c
+                                     ${CMAKE_CURRENT_LIST_DIR}/stock.c)
+target_link_libraries(fuzz_messages PRIVATE tillmark_console tillmark_corrector)

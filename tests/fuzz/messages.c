@@ -1,11 +1,14 @@
-/* A partition's log: the wire decoder and the rules behind it. Steps are parted by "\n>", and
- * the first byte of each says what it is:
+/* A partition's log: the wire decoder, the rules behind it, stock and the books. Steps are parted
+ * by
+ * "\n>", and the first byte of each says what it is:
  *
  *   r  a message, as it is       p  JSON, sent as MessagePack
  *   +  a duration that passes    -  one that the log's clock goes back    other: a batch ends */
 #include "common/core/upload_document.h"
 #include "consumer/partition.h"
+#include "tests/fuzz/books.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/stock.h"
 
 #define START_MS INT64_C(1772359200000) /* 2026-03-01T10:00Z */
 
@@ -14,6 +17,8 @@ typedef struct {
     int64_t offset;
     int64_t log_ms;
     GHashTable *outcomes; /* each record's place, to its latest Outcome */
+    Books *books;
+    GPtrArray *stock_topic;
 } Log;
 
 static void *place_of(Position position) {
@@ -31,6 +36,7 @@ static void note_outcome(void *context, const Arrival *arrival, Outcome outcome,
     require(is_held(log, arrival->position) ||
             !g_hash_table_contains(log->outcomes, place_of(arrival->position)));
     g_hash_table_insert(log->outcomes, place_of(arrival->position), GINT_TO_POINTER(outcome));
+    books_note(log->books, arrival, outcome);
 }
 
 /* How many outcomes the message must have at least. A good control message has none. */
@@ -66,7 +72,8 @@ static void take_packed(Log *log, Text json) {
     }
 }
 
-static void end_batch(Partition *partition) {
+static void end_batch(const Log *log) {
+    Partition *partition = log->partition;
     const GPtrArray *changes = sums_finish(partition->sums, partition->rules, &partition->marks);
     for (guint i = 0; i < changes->len; i++) {
         const Row *row = &((const Change *)changes->pdata[i])->row;
@@ -76,6 +83,7 @@ static void end_batch(Partition *partition) {
         }
         require(by_method == figures_net_minor(&row->figures));
     }
+    stock_collect(log->stock_topic, partition);
     partition_end_batch(partition);
 }
 
@@ -91,7 +99,7 @@ static void step(Log *log, char kind, Text rest) {
             log->log_ms += kind == '+' ? passed_ms : -passed_ms;
         }
     } else {
-        end_batch(log->partition);
+        end_batch(log);
     }
 }
 
@@ -123,7 +131,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int home = rules_route(rules, &(LedgerId){text_of("S1"), text_of("T1")}).partition;
     g_autoptr(Partition) partition = partition_new(home, "t", rules, WANT_ALL);
     g_autoptr(GHashTable) outcomes = g_hash_table_new(NULL, NULL);
-    Log log = {partition, 0, START_MS, outcomes};
+    g_autoptr(GHashTable) books = books_new();
+    g_autoptr(GPtrArray) stock_topic = g_ptr_array_new_with_free_func(buffer_free);
+    Log log = {partition, 0, START_MS, outcomes, books, stock_topic};
     partition->observer = (Observer){.outcome = note_outcome, .context = &log};
 
     const char *text = (const char *)data;
@@ -133,7 +143,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         step(&log, text[at], (Text){text + at + 1, end - at - 1});
         at = end + 2;
     }
-    end_batch(partition);
+    end_batch(&log);
     check_accounts(&log);
+    books_check(books, partition);
+    stock_check(stock_topic);
     return 0;
 }

@@ -1,0 +1,12 @@
+/* The books of a fuzzed log, balanced and checked as `reconcile` does it. */
+#pragma once
+
+#include "consumer/partition.h"
+
+typedef GHashTable Books;
+
+Books *books_new(void);
+/* Takes each outcome as it is decided. */
+void books_note(Books *books, const Arrival *arrival, Outcome outcome);
+/* Once, at the end of the log. */
+void books_check(Books *books, const Partition *partition);
