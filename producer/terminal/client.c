@@ -2,7 +2,7 @@
 
 #include <curl/curl.h>
 
-/* A silent link costs a round at most SILENCE_S, which leaves the gateway its 10 s for a 503. */
+/* A silent link costs a request at most SILENCE_S, which leaves the gateway its 10 s for a 503. */
 enum {
     CONNECT_S = 5,
     SILENCE_S = 12,
