@@ -7,6 +7,7 @@ Ledger *ledger_new(const LedgerId *id, bool numbered, Shop *shop) {
     ledger_key_put(key, id, numbered);
     Ledger *ledger = g_malloc(sizeof(Ledger) + key->len);
     *ledger = (Ledger){.key = {memcpy(ledger + 1, key->str, key->len), key->len},
+                       .terminal_hash = hash_text(hash_text(0, id->store_id), id->terminal_id),
                        .shop = shop,
                        .state = LEDGER_STATE_INIT};
     Text rest = ledger->key;
@@ -21,24 +22,6 @@ void ledger_free(Ledger *ledger) {
     g_clear_pointer(&ledger->amended, g_hash_table_unref);
     g_clear_pointer(&ledger->rejections, g_hash_table_unref);
     g_free(ledger);
-}
-
-static inline guint fold(guint hash, Text text) {
-    for (size_t i = 0; i < text.length; i++) {
-        hash = hash * 131 + (unsigned char)text.at[i];
-    }
-    return hash * 131;
-}
-
-guint ledger_hash(const void *ledger) {
-    const LedgerId *id = &((const Ledger *)ledger)->id;
-    return fold(fold(fold(0, id->store_id), id->terminal_id), id->ledger);
-}
-
-gboolean ledger_equal(const void *left, const void *right) {
-    const Ledger *a = left;
-    const Ledger *b = right;
-    return a->numbered == b->numbered && ledger_id_equal(&a->id, &b->id);
 }
 
 guint word_hash(const void *word) {

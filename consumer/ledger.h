@@ -10,6 +10,7 @@ typedef struct {
     LedgerId id;   /* points into `key` */
     bool numbered; /* false for the file rows without a seq, which are a ledger apart */
     Text key;
+    uint64_t terminal_hash; /* the same for all of its terminal's ledgers */
     Shop *shop;
     LedgerState state;
     Ranges seen;
@@ -23,10 +24,6 @@ typedef struct {
 
 Ledger *ledger_new(const LedgerId *id, bool numbered, Shop *shop);
 void ledger_free(Ledger *ledger);
-
-/* For a set of ledgers, in which one with only `id` and `numbered` set finds another. */
-guint ledger_hash(const void *ledger);
-gboolean ledger_equal(const void *left, const void *right);
 
 typedef enum {
     IDENTITY_NEW,

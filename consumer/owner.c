@@ -21,11 +21,12 @@
  * same condition as the commit, and adds the batch to them. */
 #include "consumer/owner.h"
 
+#include "consumer/credit_stored.h"
 #include "consumer/stored.h"
 
 enum {
     FULL_BATCH_CHANGES = 20000,
-    FULL_BATCH_RECORDS = 250000,
+    FULL_BATCH_RECORDS = 100000,
     FULL_BATCH_HELD = 20000,
     PAGES_PER_CORRECTION = 20000,
 };
@@ -176,8 +177,13 @@ static void add_to_part(Owner *owner, guint *next, PageId page, Text stored, GSt
 static bool prepare(Owner *owner, bool behind, GError **error) {
     Partition *partition = owner->partition;
     g_autoptr(GArray) pages = g_array_new(FALSE, FALSE, sizeof(PageId));
+    int64_t late_from_ms = FOREVER_MS;
     for (guint i = 0; i < owner->changes->len; i++) {
-        const PageId *page = &((Change *)owner->changes->pdata[i])->page;
+        const Change *change = owner->changes->pdata[i];
+        const PageId *page = &change->page;
+        if (change->late && page->grain == GRAIN_MINUTE) {
+            late_from_ms = MIN(late_from_ms, page->start_ms);
+        }
         if (i == 0 || page_compare(&g_array_index(pages, PageId, pages->len - 1), page) != 0) {
             g_array_append_vals(pages, page, 1);
         }
@@ -187,8 +193,14 @@ static bool prepare(Owner *owner, bool behind, GError **error) {
                                                       &owner->head, pages, error))) {
         return false;
     }
-    owner->next_head =
-        (Head){.offset = owner->next_offset, .marks = partition->marks, .behind = behind};
+    g_autoptr(GHashTable) credit = credit_to_store(owner->pipeline, partition, &owner->head, error);
+    if (!credit) {
+        return false;
+    }
+    owner->next_head = (Head){.offset = owner->next_offset,
+                              .marks = partition->marks,
+                              .behind = behind,
+                              .late_from_ms = late_from_ms};
     owner->commit = commit_new(owner->pipeline, partition->number, &owner->head, &owner->next_head);
     g_autoptr(GString) part = g_string_new(NULL);
     guint next = 0;
@@ -197,6 +209,7 @@ static bool prepare(Owner *owner, bool behind, GError **error) {
                     part);
     }
     stored_save(partition, owner->chunks, owner->commit);
+    credit_save(credit, owner->commit);
     return true;
 }
 

@@ -4,7 +4,8 @@
 
 #include "common/core/held.h"
 #include "common/core/outcome.h"
-#include "consumer/ledger.h"
+#include "consumer/credit.h"
+#include "consumer/ledgers.h"
 #include "consumer/prints.h"
 
 enum {
@@ -40,13 +41,13 @@ typedef struct {
     Tally tally;
     int64_t swept_s; /* no history is left from before this log time */
 
-    GHashTable *shops;     /* id to Shop */
-    GHashTable *ledgers;   /* a set */
+    GHashTable *shops; /* id to Shop */
+    Ledgers ledgers;
     GHashTable *held;      /* Position to Held, listed rejections included */
     GHashTable *misrouted; /* the contents of the misrouted among them */
-    GHashTable *accounts;  /* name to GString: see accounts.h */
     guint rejections;
     Prints prints;
+    Credit credit;
 
     /* What the batch has changed. */
     Sums *sums;
@@ -54,15 +55,15 @@ typedef struct {
     GArray *late_offsets; /* of Range */
     GPtrArray *changed_ledgers;
     GPtrArray *changed_shops;
-    GHashTable *changed_held;     /* a set of Position */
-    GHashTable *changed_stores;   /* a set of registered ids */
-    GArray *changed_orders;       /* of OrderKey, with repeats */
-    GHashTable *changed_accounts; /* a set of names */
-    GPtrArray *moves;             /* for the stock topic: see moves.h */
+    GHashTable *changed_held;   /* a set of Position */
+    GHashTable *changed_stores; /* a set of registered ids */
+    GArray *changed_orders;     /* of OrderKey, with repeats */
+    GPtrArray *moves;           /* for the stock topic: see moves.h */
     bool rules_changed;
 
-    int64_t offset; /* of the message in hand */
-    uint32_t log_s; /* its log time, as history keeps it */
+    int64_t offset;    /* of the message in hand */
+    uint32_t log_s;    /* its log time, as history keeps it */
+    Ledger *uploading; /* of the upload in hand, or of an earlier one; or NULL */
     Position last_move;
     Message *message;
     Observer observer;
@@ -80,13 +81,24 @@ void partition_take(Partition *partition, int64_t offset, int64_t log_ms, Text v
 void partition_end_batch(Partition *partition);
 
 Shop *partition_shop(Partition *partition, Text store_id);
-/* NULL if it is unknown. */
-Ledger *partition_find_ledger(const Partition *partition, const LedgerId *id, bool numbered);
 /* Finds or makes it, for ids that have been checked, and marks it as changed. */
 Ledger *partition_ledger(Partition *partition, const LedgerId *id, bool numbered);
-void partition_touch(Partition *partition, Ledger *ledger);
+/* Adds one that is known by that number. */
+Ledger *partition_add_ledger(Partition *partition, const LedgerId *id, bool numbered, guint number);
+
+static inline void partition_touch(Partition *partition, Ledger *ledger) {
+    if (!ledger->changed) {
+        ledger->changed = true;
+        g_ptr_array_add(partition->changed_ledgers, ledger);
+    }
+}
 
 /* Gives a record its outcome, other than held. */
 void partition_conclude(Partition *partition, const Arrival *arrival, Outcome outcome);
 /* The figures of a store at a time. Sets `*late` if that lies before the watermark. */
-Figures *partition_figures(Partition *partition, Shop *shop, int64_t booked_ms, bool *late);
+static inline Figures *partition_figures(Partition *partition, Shop *shop, int64_t booked_ms,
+                                         bool *late) {
+    bool before = marks_is_late(&partition->marks, booked_ms);
+    *late |= before;
+    return sums_at(partition->sums, shop, booked_ms, before);
+}

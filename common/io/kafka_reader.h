@@ -1,16 +1,12 @@
 /* Reads partitions of one topic from given offsets. It belongs to no group: kafka_group.h says
- * which partitions are ours, and Redis says where each one stands. */
+ * which partitions are ours, and Redis says where each one stands. It reads a backlog through
+ * kafka_direct.h where it can, and all else through librdkafka. */
 #pragma once
 
+#include "common/io/kafka_batches.h"
 #include "common/io/site.h"
 
 typedef struct KafkaReader KafkaReader;
-
-typedef struct {
-    int64_t offset;
-    int64_t log_ms;
-    Text value; /* lasts until the next read */
-} KafkaMessage;
 
 typedef enum {
     KAFKA_MESSAGE,
@@ -30,6 +26,9 @@ void kafka_reader_stop(KafkaReader *reader, int partition);
 /* Fails as broken if the log does not have the offset. */
 KafkaRead kafka_read(KafkaReader *reader, int partition, int wait_ms, KafkaMessage *message,
                      GError **error);
+
+/* How many of the messages read have bypassed librdkafka. */
+int64_t kafka_reader_direct_messages(const KafkaReader *reader);
 
 /* The partition's end as of the last fetch, or -1. */
 int64_t kafka_reader_known_end(KafkaReader *reader, int partition);

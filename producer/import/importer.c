@@ -2,12 +2,18 @@
 
 #include "common/core/hash.h"
 #include "common/io/log.h"
+#include "producer/import/cautions.h"
 #include "producer/import/line_orders.h"
+#include "producer/import/line_retries.h"
 #include "producer/import/rejects.h"
 #include "producer/import/survey.h"
 #include "producer/import/totals.h"
 
 #include <inttypes.h>
+
+enum {
+    DOUBTS_SHOWN = 5
+};
 
 struct Importer {
     ImportOptions options;
@@ -29,17 +35,24 @@ typedef struct {
     void *context;
     GHashTable *occurrences; /* of records without a seq: a hash of ids and content, to a count */
     LineOrders *orders;
+    LineRetries *retries;
+    Cautions *cautions;
     Totals totals;
     GString *details;
     GString *whole_order; /* the order_no of the last row that had an amount of its own */
     int64_t arrive_ms;    /* the last one read, for bad rows that have none */
     int64_t summaries;
     int64_t first_summary_line;
+    int64_t doubts;
+    int64_t retried;
+    int64_t first_retried_line;
 } Pass;
 
 static void pass_clear(Pass *pass) {
     g_hash_table_unref(pass->occurrences);
     line_orders_free(pass->orders);
+    line_retries_free(pass->retries);
+    cautions_free(pass->cautions);
     g_string_free(pass->details, TRUE);
     g_string_free(pass->whole_order, TRUE);
 }
@@ -171,6 +184,15 @@ static void warn(Pass *pass, const Sale *sale, const GError *cause) {
     }
 }
 
+static void warn_of_doubt(Pass *pass, const SalesRow *row) {
+    if (row->doubt.length > 0 && ++pass->doubts <= DOUBTS_SHOWN) {
+        g_autofree char *shown = text_printable(row->doubt, 60);
+        log_warning("%s:%" PRId64
+                    ": \"%s\" is read as separate cells; if it is one value, put it in quotes",
+                    input_name(pass->file->input), row->line, shown);
+    }
+}
+
 /* Some exports put an order's amount on its first line and leave the others' empty. To price
  * those as well would count them twice. */
 static bool repeats_whole_order(Pass *pass, const Sale *sale) {
@@ -184,7 +206,7 @@ static bool repeats_whole_order(Pass *pass, const Sale *sale) {
     return false;
 }
 
-static bool take_row(Pass *pass, const SalesRow *row, GError **error) {
+static bool take_row(Pass *pass, const SalesRows *rows, const SalesRow *row, GError **error) {
     g_autoptr(GError) cause = NULL;
     Sale sale;
     bool good = sale_read(pass->file, row, pass->details, &sale, &cause);
@@ -197,6 +219,16 @@ static bool take_row(Pass *pass, const SalesRow *row, GError **error) {
             &cause, ERROR_BAD_INPUT,
             "amount is missing, though the order has one above: to add up its lines instead, "
             "name the column of unit_price with --column");
+    }
+    bool is_retry = false;
+    if (!cause && sale.is_line && line_retries_check(pass->retries, &sale, &is_retry, &cause) &&
+        is_retry) {
+        pass->first_retried_line = pass->retried++ ? pass->first_retried_line : row->line;
+        return true;
+    }
+    if (!cause) {
+        warn_of_doubt(pass, row);
+        cautions_observe(pass->cautions, rows, &sale);
     }
     warn(pass, &sale, cause);
     if (sale.is_line) {
@@ -246,12 +278,22 @@ static bool run_pass(Pass *pass, GError **error) {
     g_autoptr(SalesRows) rows = sales_rows_new(pass->file);
     int64_t count = 0;
     for (const SalesRow *row = NULL; (row = sales_rows_next(rows));) {
-        if (!take_row(pass, row, error)) {
+        if (!take_row(pass, rows, row, error)) {
             return false;
         }
         if (++count % 16384 == 0) {
             log_progress("Reading %s: %d%%", input_name(input), input_percent(input));
         }
+    }
+    cautions_log(pass->cautions);
+    if (pass->doubts > DOUBTS_SHOWN) {
+        log_warning("%s: more rows may lack such quotes (%" PRId64 " in all)", input_name(input),
+                    pass->doubts);
+    }
+    if (pass->retried > 0) {
+        log_info("%s:%" PRId64 ": skipped a line that repeats an earlier one and its seq (%" PRId64
+                 " in all)",
+                 input_name(input), pass->first_retried_line, pass->retried);
     }
     if (pass->summaries > 0) {
         log_info("%s:%" PRId64 ": skipped a totals row or a note (%" PRId64 " in all)",
@@ -268,6 +310,8 @@ bool importer_run(Importer *importer, RecordSink *sink, void *context, GError **
                              .context = context,
                              .occurrences = g_hash_table_new(NULL, NULL),
                              .orders = line_orders_new(),
+                             .cautions = cautions_new(importer->files->pdata[i]),
+                             .retries = line_retries_new(importer->files->pdata[i]),
                              .details = g_string_new(NULL),
                              .whole_order = g_string_new(NULL),
                              .arrive_ms = g_array_index(importer->first_arrivals, int64_t, i)};

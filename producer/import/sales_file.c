@@ -1,6 +1,6 @@
 #include "producer/import/sales_file.h"
 
-#include "common/core/fields_json.h"
+#include "common/core/hash.h"
 #include "common/core/spelling.h"
 #include "producer/import/json_rows.h"
 
@@ -17,7 +17,8 @@ struct SalesRows {
     bool storage_used;
     GString *scratch;
     GHashTable *columns; /* a JSON key as spelt, to its column */
-    json_t **members;    /* of the current object, by column */
+    json_t *object;      /* the current row */
+    json_t **members;    /* its members, by column */
 };
 
 /* Keys that fold alike are one column, since the objects of one file may spell them apart. */
@@ -84,6 +85,7 @@ SalesFile *sales_file_open(const char *path, const ImportOptions *options, GErro
 }
 
 void sales_file_free(SalesFile *file) {
+    g_free(file->splits);
     layout_clear(&file->layout);
     table_clear(&file->table);
     input_free(file->input);
@@ -115,6 +117,7 @@ void sales_rows_free(SalesRows *rows) {
     g_string_chunk_free(rows->storage);
     g_string_free(rows->scratch, TRUE);
     g_hash_table_unref(rows->columns);
+    json_decref(rows->object);
     g_free(rows->members);
     g_free(rows);
 }
@@ -200,6 +203,19 @@ static bool is_too_wide(const SalesFile *file, const CsvRow *row) {
     return row->count > table->width && !last_is_read;
 }
 
+static void check_splits(SalesRows *rows) {
+    SalesRow *row = &rows->row;
+    Split split = row->fault ? (Split){0} : splits_find(rows->file->splits, &row->cells);
+    row->doubt = split.is_sure ? (Text){0} : split.value;
+    if (split.is_sure) {
+        g_autofree char *shown = text_printable(split.value, 60);
+        g_string_printf(rows->scratch,
+                        "\"%s\" is cut into cells: a value with the delimiter in it needs quotes",
+                        shown);
+        row->fault = rows->scratch->str;
+    }
+}
+
 static bool next_csv(SalesRows *rows) {
     const Table *table = &rows->file->table;
     SalesRow *row = &rows->row;
@@ -215,6 +231,9 @@ static bool next_csv(SalesRows *rows) {
                        "needs quotes"
                      : NULL;
     read_values(rows);
+    if (rows->file->splits) {
+        check_splits(rows);
+    }
     return true;
 }
 
@@ -267,10 +286,12 @@ static int column_of_key(SalesRows *rows, const char *key) {
 static bool next_json(SalesRows *rows) {
     SalesRow *row = &rows->row;
     g_autoptr(GError) cause = NULL;
-    g_autoptr(json_t) object = NULL;
+    json_t *object = NULL;
     if (!json_rows_next(&rows->json, &object, &cause)) {
         return false;
     }
+    json_decref(rows->object);
+    rows->object = object;
     row->line = rows->json.line;
     row->fault = json_is_object(object) ? NULL : "the row is not a JSON object";
     memset(rows->members, 0, rows->file->table.count * sizeof(json_t *));
@@ -289,4 +310,31 @@ static bool next_json(SalesRows *rows) {
 
 const SalesRow *sales_rows_next(SalesRows *rows) {
     return (rows->csv ? next_csv(rows) : next_json(rows)) ? &rows->row : NULL;
+}
+
+Text sales_rows_cell(const SalesRows *rows, size_t column, char digits[JSON_NUMBER_BYTES]) {
+    return rows->csv ? csv_cell(&rows->row.cells, column)
+                     : document_scalar(rows->members[column], digits);
+}
+
+static bool is_in_source(const FieldSource *source, size_t column) {
+    for (int i = 0; i < source->count; i++) {
+        if ((size_t)source->places[i].column == column && !source->places[i].path) {
+            return true;
+        }
+    }
+    return false;
+}
+
+uint64_t sales_rows_content(const SalesRows *rows) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < rows->file->table.count; i++) {
+        if (!is_in_source(&rows->file->layout.sources[FIELD_ARRIVE_TIME], i)) {
+            char *json =
+                rows->csv ? NULL : json_dumps(rows->members[i], JSON_ENCODE_ANY | JSON_SORT_KEYS);
+            hash = hash_text(hash, rows->csv ? csv_cell(&rows->row.cells, i) : text_of(json));
+            free(json);
+        }
+    }
+    return hash;
 }
