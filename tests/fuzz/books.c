@@ -36,9 +36,8 @@ static void note_held_and_holes(Books *books, const Partition *partition) {
             g_ptr_array_add(book_of(books, &held->id)->held, value);
         }
     }
-    g_hash_table_iter_init(&each, partition->ledgers);
-    while (g_hash_table_iter_next(&each, &value, NULL)) {
-        const Ledger *ledger = value;
+    for (guint i = 0; i < partition->ledgers.numbered->len; i++) {
+        const Ledger *ledger = partition->ledgers.numbered->pdata[i];
         if (ledger->numbered) {
             GArray *holes = g_array_new(FALSE, FALSE, sizeof(Range));
             ranges_holes(&ledger->seen, holes, MAX_BOOK_HOLES);

@@ -134,15 +134,14 @@ def test_a_shift_that_began_over_two_weeks_before_needs_an_earlier_start(pipelin
     assert checks(pipeline, from_="2020-03-01", to="2020-03-21")["amounts"]["ok"]
 
 
-def test_credit_paid_in_more_parts_than_its_account_keeps(pipeline):
+def test_credit_paid_in_thousands_of_parts(pipeline):
     pipeline.start("consumer")
     part = {"type": "settlement", "order_no": "A1", "amount_minor": 1}
     sale = {"seq": 1, "type": "credit", "order_no": "A1", "amount_minor": 5000}
     send(pipeline, [sale, *({"seq": seq} | part for seq in range(2, 3002))])
     send(pipeline, [{"seq": 3002}], 30)
     settle(pipeline)
-    owed = checks(pipeline, day="2020-03-01")["credit"]["orders"]
-    assert owed == [{"order_no": "A1", "open_minor": 2000}]
-    # A month on, the reading starts after them, and only some 64 KiB of the parts are known.
-    [owed] = checks(pipeline, day="2020-03-31")["credit"]["orders"]
-    assert 2000 < owed["open_minor"] < 4000
+    # For the later day, the reading of the log starts after them.
+    for day in ("2020-03-01", "2020-03-31"):
+        owed = checks(pipeline, day=day)["credit"]["orders"]
+        assert owed == [{"order_no": "A1", "open_minor": 2000}]

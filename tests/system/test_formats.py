@@ -153,7 +153,7 @@ def test_the_roles_carry_on_from_the_state(pipeline, private_redis, name):
     wait_equal(lambda: levels(pipeline), {"CUP": 1, "TEA": 5})
     pipeline.run("verify", from_="2020-02-01", to=DAY_2)
 
-    # Without the log, only the stored accounts know of the credit sale.
+    # Without the log, only Redis knows of the credit sale.
     for partition, end in enumerate(pipeline.kafka.end_offsets(pipeline.uploads_topic)):
         pipeline.kafka.delete_records(pipeline.uploads_topic, partition, end)
     report = pipeline.json("reconcile", day=DAY_2, store="S1", terminal="T1", expect=(0, 3))
