@@ -48,6 +48,9 @@ tillmark_folder(corrector corrector store)
 tillmark_folder(console console consumer)
 tillmark_folder(cli cli console aggregator corrector import gateway simulate terminal)
 tillmark_commands(cli cli/commands)
+foreach(folder core consumer) # every record passes through these
+  target_compile_options(tillmark_${folder} PRIVATE $<$<CONFIG:RelWithDebInfo>:-O3>)
+endforeach()
 
 add_executable(tillmark cli/main.c)
 target_link_libraries(tillmark PRIVATE tillmark_cli)

@@ -58,7 +58,7 @@ KafkaReader *kafka_reader_new(const Site *site, const char *topic, GError **erro
                                       "enable.partition.eof",
                                       "true",
                                       "fetch.wait.max.ms",
-                                      site->embedded ? "2" : "100",
+                                      site->embedded ? "2" : "25",
                                       "fetch.error.backoff.ms",
                                       "100",
                                       "fetch.message.max.bytes",
