@@ -1,10 +1,9 @@
 #include "consumer/credit.h"
 
-#include "common/core/hash.h"
 #include "consumer/versions.h"
 
 enum {
-    ACCOUNT_BITS = 1 << 20,
+    ACCOUNT_WORDS = 1 << 14,
     /* A line's kind is its type, its method and this, in one byte for a plain sale. */
     KIND_METHOD_SHIFT = 4,
     KIND_HAS_MORE = 1 << 7,
@@ -23,22 +22,22 @@ Arrival credit_arrival(const CreditLine *line) {
     return (Arrival){{0}, &line->ledger->id, &line->record, line->arrived_ms, line->record.biz_ms};
 }
 
-uint64_t credit_account(const CreditLine *line) {
-    const Record *record = &line->record;
-    Text order_no = record->order_no;
-    g_autoptr(json_t) details = NULL;
-    if (record->type == TYPE_REFUND && record->details.length > 0) {
-        details = unpack_document(record->details, NULL);
-        Text named = document_text(details, "refund_of");
-        order_no = named.length ? named : order_no;
+uint64_t credit_account(const Ledger *ledger, const Record *record) {
+    if (record->type != TYPE_REFUND || record->details.length == 0) {
+        return credit_own_account(ledger, record);
     }
-    return order_no.length ? hash_text(line->ledger->terminal_hash, order_no) | 1 : 0;
+    g_autoptr(json_t) details = unpack_document(record->details, NULL);
+    Record named = {.order_no = document_text(details, "refund_of")};
+    return credit_own_account(ledger, named.order_no.length ? &named : record);
 }
 
 uint64_t credit_identity(const Arrival *arrival) {
-    const Record record = credit_line(NULL, arrival, 0).record;
-    uint64_t hash = record.seq ? hash_number((uint64_t)record.seq, (uint64_t)record.version)
-                               : record_content(&record);
+    Record record = credit_line(NULL, arrival, 0).record;
+    if (record.seq > 0) { /* what the history still knows of it; a seq alone may be used again */
+        record = (Record){record.seq, .amount_minor = record.amount_minor,
+                          .version = record.version, .order_no = record.order_no};
+    }
+    uint64_t hash = record_content(&record);
     return hash_text(hash_text(hash_text(hash, arrival->id->store_id), arrival->id->terminal_id),
                      arrival->id->ledger);
 }
@@ -110,24 +109,28 @@ void credit_clear(Credit *credit) {
     g_clear_pointer(&credit->accounts, g_free);
 }
 
+static uint64_t bits_of(uint64_t account) {
+    const uint64_t one = 1;
+    return one << (account >> 58) | one << (account >> 52 & 63) | one << (account >> 46 & 63);
+}
+
 static void mark_account(Credit *credit, uint64_t account) {
-    uint64_t bit = (account >> 1) % ACCOUNT_BITS;
-    credit->accounts = credit->accounts ? credit->accounts : g_malloc0(ACCOUNT_BITS / 8);
-    credit->accounts[bit / 8] |= (uint8_t)(1 << bit % 8);
+    credit->accounts = credit->accounts ? credit->accounts : g_new0(uint64_t, ACCOUNT_WORDS);
+    credit->accounts[(account >> 1) % ACCOUNT_WORDS] |= bits_of(account);
 }
 
 static bool may_have_account(const Credit *credit, uint64_t account) {
-    uint64_t bit = (account >> 1) % ACCOUNT_BITS;
-    return credit->accounts[bit / 8] >> bit % 8 & 1;
+    return credit->accounts &&
+           (bits_of(account) & ~credit->accounts[(account >> 1) % ACCOUNT_WORDS]) == 0;
 }
 
 void credit_recall(void *credit, const CreditLine *line) {
-    if (credit_opens_account(&line->record)) {
-        mark_account(credit, credit_account(line));
+    if (credit_opens_account(&line->record) || line->record.type == TYPE_REFUND) {
+        mark_account(credit, credit_own_account(line->ledger, &line->record));
     }
 }
 
-/* An amendment has put an order on credit, so its version 1 is needed after all. */
+/* An amendment needs its version 1, which was not noted if it came before the account. */
 static void add_first_version(Credit *credit, Ledger *ledger, const CreditLine *amendment) {
     const Record *record = &amendment->record;
     int64_t number =
@@ -148,18 +151,17 @@ static void add_first_version(Credit *credit, Ledger *ledger, const CreditLine *
 
 void credit_note(Credit *credit, Ledger *ledger, const Arrival *arrival, int64_t log_s) {
     const Record *record = arrival->record;
-    bool opens = credit_opens_account(record);
-    bool may_belong = record->type < TYPE_COUNT || record->type == TYPE_PAYMENT;
-    if (!opens && !(may_belong && credit->accounts)) {
+    bool always = credit_opens_account(record) || record->type == TYPE_PAYMENT;
+    if (!always && (record->type >= TYPE_COUNT || !credit->accounts)) {
+        return;
+    }
+    uint64_t account = credit_account(ledger, record);
+    if (account == 0 || !(always || may_have_account(credit, account))) {
         return;
     }
     CreditLine line = credit_line(ledger, arrival, log_s);
-    uint64_t account = credit_account(&line);
-    if (account == 0 || !(opens || may_have_account(credit, account))) {
-        return;
-    }
-    mark_account(credit, account);
-    if (opens && record->version > 1 && record->seq > 0) {
+    credit_recall(credit, &line);
+    if (record->version > 1 && record->seq > 0) {
         add_first_version(credit, ledger, &line);
     }
     credit_chunk_add(&credit->unsaved, &line);

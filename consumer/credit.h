@@ -3,6 +3,7 @@
  * batch, and is only added to until a sweep (credit_sweep.h) rewrites it. */
 #pragma once
 
+#include "common/core/hash.h"
 #include "common/core/held.h"
 #include "consumer/ledger.h"
 
@@ -17,7 +18,11 @@ CreditLine credit_line(const Ledger *ledger, const Arrival *arrival, int64_t log
 Arrival credit_arrival(const CreditLine *line);
 
 /* A hash of the terminal and the order number that a line is about; 0 if it names no order. */
-uint64_t credit_account(const CreditLine *line);
+uint64_t credit_account(const Ledger *ledger, const Record *record);
+/* The same of its own number, under which its amendments come. A refund's two may differ. */
+static inline uint64_t credit_own_account(const Ledger *ledger, const Record *record) {
+    return record->order_no.length ? hash_text(ledger->terminal_hash, record->order_no) | 1 : 0;
+}
 /* Equal for a record in the log and for its lines, of which there may be several. */
 uint64_t credit_identity(const Arrival *arrival);
 
@@ -48,15 +53,16 @@ bool credit_chunk_read(Text chunk, const GPtrArray *ledgers, CreditVisitor *visi
 /* What a consumer keeps in memory. Empty when zeroed. */
 typedef struct {
     CreditChunk unsaved;
-    /* One bit for each account, by its hash. Accounts that share a bit only cost a few lines too
-     * many, which the next sweep drops. */
-    uint8_t *accounts;
+    /* A Bloom filter of the accounts. A false yes costs a line too many, which a sweep drops. */
+    uint64_t *accounts;
     size_t stored_bytes;
     size_t swept_bytes; /* what the last sweep left */
 } Credit;
 
 void credit_clear(Credit *credit);
-/* Notes a counted record, if it opens an account or may belong to one. */
+/* Notes a counted record if it opens an account or may belong to one. So does any sale under an
+ * account's number, since amendments and payments of that number may be its own; and any payment,
+ * since its sale may be yet to come. */
 void credit_note(Credit *credit, Ledger *ledger, const Arrival *arrival, int64_t log_s);
 /* A CreditVisitor, for the lines that are already stored. */
 void credit_recall(void *credit, const CreditLine *line);

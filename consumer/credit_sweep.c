@@ -12,11 +12,20 @@ enum {
     IS_OPENED = 1,
     HAS_OLD_LINES = 2,
     MAY_BE_PAID = 4,
+    IS_AMENDED = 8,
+    IS_PINNED = 16, /* by an amended refund, which spans two accounts */
 };
 
 typedef struct {
+    uint64_t own;
+    uint64_t named;
+} Refund;
+
+typedef struct {
     Credit *credit;
+    int64_t log_s;
     int64_t old_before_s;
+    GArray *refunds;      /* of Refund */
     GHashTable *facts;    /* account to the flags above */
     GHashTable *doubtful; /* account to a GArray of CreditLine, which borrow from the chunks */
     CreditChunk chunk;
@@ -29,20 +38,41 @@ bool credit_sweep_is_due(const Credit *credit, int partition, int64_t from_ms, i
            (from_ms + turn_ms) / DAY_MS < (to_ms + turn_ms) / DAY_MS;
 }
 
-static void *account_key(const CreditLine *line) {
-    return GSIZE_TO_POINTER(credit_account(line)); // NOLINT(performance-no-int-to-ptr)
+static void *key_of(uint64_t account) {
+    return GSIZE_TO_POINTER(account); // NOLINT(performance-no-int-to-ptr)
+}
+
+static guint facts_of(const Sweep *sweep, uint64_t account) {
+    return GPOINTER_TO_UINT(g_hash_table_lookup(sweep->facts, key_of(account)));
+}
+
+static void add_facts(Sweep *sweep, uint64_t account, guint facts) {
+    g_hash_table_insert(sweep->facts, key_of(account), key_of(facts | facts_of(sweep, account)));
 }
 
 static void learn(void *context, const CreditLine *line) {
     Sweep *sweep = context;
     const Record *record = &line->record;
-    void *account = account_key(line);
+    Refund accounts = {credit_own_account(line->ledger, record),
+                       credit_account(line->ledger, record)};
     bool only_lends = credit_is_lent(record) && record->version == 1 && record->amount_minor > 0;
-    guint facts = GPOINTER_TO_UINT(g_hash_table_lookup(sweep->facts, account)) |
-                  (credit_opens_account(record) ? IS_OPENED : 0) |
+    add_facts(sweep, accounts.named,
+              (credit_opens_account(record) ? IS_OPENED : 0) |
                   (line->log_s < sweep->old_before_s ? HAS_OLD_LINES : 0) |
-                  (only_lends ? 0 : MAY_BE_PAID);
-    g_hash_table_insert(sweep->facts, account, GUINT_TO_POINTER(facts));
+                  (only_lends ? 0 : MAY_BE_PAID) | (record->version > 1 ? IS_AMENDED : 0));
+    if (accounts.own != accounts.named) {
+        g_array_append_val(sweep->refunds, accounts);
+    }
+}
+
+static void pin_amended_refunds(Sweep *sweep) {
+    for (guint i = 0; i < sweep->refunds->len; i++) {
+        Refund refund = g_array_index(sweep->refunds, Refund, i);
+        if (facts_of(sweep, refund.own) & IS_AMENDED && facts_of(sweep, refund.named) & IS_OPENED) {
+            add_facts(sweep, refund.own, IS_PINNED);
+            add_facts(sweep, refund.named, IS_PINNED);
+        }
+    }
 }
 
 static void end_chunk(Sweep *sweep) {
@@ -63,16 +93,19 @@ static void keep(Sweep *sweep, const CreditLine *line) {
 
 static void sort_out(void *context, const CreditLine *line) {
     Sweep *sweep = context;
-    void *account = account_key(line);
-    guint facts = GPOINTER_TO_UINT(g_hash_table_lookup(sweep->facts, account));
-    if (facts == (IS_OPENED | HAS_OLD_LINES | MAY_BE_PAID)) {
+    uint64_t number = credit_account(line->ledger, &line->record);
+    void *account = key_of(number);
+    guint facts = facts_of(sweep, number);
+    bool may_be_early =
+        line->record.type == TYPE_PAYMENT && line->log_s + EARLY_PAYMENT_KEPT_S > sweep->log_s;
+    if ((facts & ~(guint)IS_AMENDED) == (IS_OPENED | HAS_OLD_LINES | MAY_BE_PAID)) {
         GArray *lines = g_hash_table_lookup(sweep->doubtful, account);
         if (!lines) {
             lines = g_array_new(FALSE, FALSE, sizeof(CreditLine));
             g_hash_table_insert(sweep->doubtful, account, lines);
         }
         g_array_append_vals(lines, line, 1);
-    } else if (facts & IS_OPENED) {
+    } else if (facts & (IS_OPENED | IS_PINNED) || may_be_early) {
         keep(sweep, line);
     }
 }
@@ -143,10 +176,12 @@ GPtrArray *credit_sweep(Credit *credit, const GList *chunks, const GPtrArray *le
     g_autoptr(GHashTable) facts = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) doubtful =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    Sweep sweep = {credit, log_s - CREDIT_KEPT_S, facts, doubtful};
+    g_autoptr(GArray) refunds = g_array_new(FALSE, FALSE, sizeof(Refund));
+    Sweep sweep = {credit, log_s, log_s - CREDIT_KEPT_S, refunds, facts, doubtful};
     if (!read_all(&sweep, chunks, ledgers, learn)) {
         return NULL;
     }
+    pin_amended_refunds(&sweep);
     g_clear_pointer(&credit->accounts, g_free);
     credit->swept_bytes = 0;
     sweep.kept = g_ptr_array_new();

@@ -5,7 +5,8 @@
 #include "consumer/credit.h"
 
 enum {
-    CREDIT_KEPT_S = 45 * 24 * 3600, /* a month-end check still finds what a payment was for */
+    CREDIT_KEPT_S = 45 * 24 * 3600,       /* a month-end check still finds what a payment was for */
+    EARLY_PAYMENT_KEPT_S = 2 * 24 * 3600, /* for the sale of a till that is offline */
 };
 
 /* For a batch that moves the log time on. Partitions take turns, once a day; and only if the

@@ -140,15 +140,15 @@ void partition_conclude(Partition *partition, const Arrival *arrival, Outcome ou
         note_late_offset(partition->late_offsets, partition->offset);
     }
     const Record *record = arrival->record;
-    bool is_plain = record->type == TYPE_SALE && record->method != PAY_CREDIT &&
-                    record->version == 1 && record->details.length == 0;
-    if (!is_plain && outcome <= OUTCOME_LATE) {
+    if (outcome <= OUTCOME_LATE) {
         Ledger *ledger = partition->uploading;
         if (!ledger || arrival->id != &ledger->id) {
             ledger = ledgers_find(&partition->ledgers, arrival->id, record->seq > 0);
         }
         credit_note(&partition->credit, ledger, arrival, partition->log_s);
-        moves_note(partition, arrival);
+        if (record->type == TYPE_VOID || record->details.length > 0) {
+            moves_note(partition, arrival);
+        }
     }
     if (partition->observer.outcome) {
         partition->observer.outcome(partition->observer.context, arrival, outcome, REASON_COUNT);

@@ -25,7 +25,7 @@ json_t *delay_bins_document(const int64_t counts[DELAY_BINS]) {
 /* Stored as its numbers in order, so that new ones can follow. */
 typedef union {
     Tally tally;
-    int64_t numbers[sizeof(Tally) / sizeof(int64_t)];
+    int64_t numbers[offsetof(Tally, last_bin) / sizeof(int64_t)];
 } Numbers;
 
 void tally_put(GString *out, const Tally *tally) {

@@ -51,7 +51,7 @@ struct Follower {
     int64_t rebalances;
     int64_t committed_ms;
     int64_t most_waiting; /* in any partition, as the step began */
-    int starving;     /* a partition that had messages waiting and got none in this step, or -1 */
+    int starving;     /* a partition that ended its turn with room and messages waiting, or -1 */
     bool busy;        /* this step has read something */
     Metrics *metrics; /* may be NULL */
 };

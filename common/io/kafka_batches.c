@@ -56,6 +56,7 @@ int64_t kafka_batches_open(KafkaBatches *batches, Text bytes) {
         next = add_wrapping(kafka_integer(batch.at, 8),
                             kafka_integer(batch.at + LAST_DELTA_AT, 4) + 1);
     }
+    batches->batches.length -= bytes.length; /* so that nothing is borrowed once all is read */
     /* What is left is either cut short, or shorter than any batch of format 2. */
     batches->foreign = bytes.length > FORMAT_AT && bytes.at[FORMAT_AT] != 2;
     return next;

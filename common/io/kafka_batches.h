@@ -25,8 +25,8 @@ typedef struct {
 void kafka_batches_clear(KafkaBatches *batches);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KafkaBatches, kafka_batches_clear)
 
-/* Borrows `bytes`, which may end in a part of a batch. Returns the offset after the last whole
- * one, or -1 if there is none. */
+/* Borrows `bytes` until all is read. They may end in a part of a batch. Returns the offset after
+ * the last whole one, or -1 if there is none. */
 int64_t kafka_batches_open(KafkaBatches *batches, Text bytes);
 
 /* False at the end, or once `foreign` is set. */

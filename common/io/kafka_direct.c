@@ -40,7 +40,7 @@ struct KafkaDirect {
     int64_t next_offset;  /* to give out */
     int64_t asked_offset; /* of the request under way, or -1 */
     int64_t known_end;
-    int64_t silent_since_ms; /* 0 while bytes come */
+    int64_t silent_since_ms; /* 0 while bytes pass */
 };
 
 static void put_integer(GString *out, int64_t value, size_t width) {
@@ -110,7 +110,10 @@ static bool send_request(KafkaDirect *direct) {
     GString *request = direct->request;
     ssize_t sent =
         request->len ? send(direct->socket, request->str, request->len, MSG_NOSIGNAL) : 0;
-    g_string_erase(request, 0, MAX(sent, 0));
+    if (sent > 0) {
+        g_string_erase(request, 0, sent);
+        direct->silent_since_ms = 0;
+    }
     return sent >= 0 || must_wait();
 }
 

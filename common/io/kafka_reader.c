@@ -11,7 +11,8 @@ enum {
     LOOK_EVERY_MESSAGES = 4096,
     BACKLOG_MESSAGES = 10000,
     LEADER_WAIT_MS = 500,
-    DIRECT_RETRY_MS = 5000,
+    FIRST_PAUSE_MS = 5000, /* of direct fetches, after one has failed */
+    LONGEST_PAUSE_MS = 300000,
 };
 
 /* While it is started, it has either a queue or a direct fetch. */
@@ -32,6 +33,7 @@ struct KafkaReader {
     int direct_fetches;
     int64_t direct_messages;
     int64_t direct_from_ms; /* by the elapsed clock: none begins before then */
+    int64_t pause_ms;       /* the last, or 0 if one has caught up since */
 };
 
 static bool has_setting(const KafkaReader *reader, const char *name, const char *wanted) {
@@ -114,6 +116,14 @@ static const rd_kafka_metadata_broker_t *leader_of(const rd_kafka_metadata_t *cl
     return NULL;
 }
 
+/* An attempt can hold the reader up, as when a name does not resolve, so they grow rarer. */
+static void pause_direct(KafkaReader *reader) {
+    if (clock_elapsed_ms() >= reader->direct_from_ms) {
+        reader->pause_ms = CLAMP(2 * reader->pause_ms, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+        reader->direct_from_ms = clock_elapsed_ms() + reader->pause_ms;
+    }
+}
+
 /* If it cannot, it leaves the partition as it is. */
 static bool start_direct(KafkaReader *reader, int partition, int64_t offset) {
     if (reader->direct_fetches == MAX_DIRECT_FETCHES ||
@@ -130,7 +140,7 @@ static bool start_direct(KafkaReader *reader, int partition, int64_t offset) {
         reader->fetches[partition] = (Fetch){NULL, kafka_direct_new(&source, offset), offset};
         reader->direct_fetches++;
     } else {
-        reader->direct_from_ms = clock_elapsed_ms() + DIRECT_RETRY_MS;
+        pause_direct(reader);
     }
     g_clear_pointer(&cluster, rd_kafka_metadata_destroy);
     return leader != NULL;
@@ -215,9 +225,10 @@ KafkaRead kafka_read(KafkaReader *reader, int partition, int wait_ms, KafkaMessa
         case DIRECT_NOTHING_YET:
             return KAFKA_NOTHING_YET;
         case DIRECT_GAVE_UP:
-            reader->direct_from_ms = clock_elapsed_ms() + DIRECT_RETRY_MS;
+            pause_direct(reader);
             break;
         case DIRECT_CAUGHT_UP:
+            reader->pause_ms = 0;
             break;
         }
         start_queue(reader, partition, fetch->next_offset);
@@ -230,14 +241,12 @@ int64_t kafka_reader_direct_messages(const KafkaReader *reader) {
 }
 
 int64_t kafka_reader_known_end(KafkaReader *reader, int partition) {
-    if (reader->fetches[partition].direct) {
-        return kafka_direct_known_end(reader->fetches[partition].direct);
-    }
+    const KafkaDirect *direct = reader->fetches[partition].direct;
     int64_t first = 0;
     int64_t end = -1;
     rd_kafka_get_watermark_offsets(reader->client.handle, reader->topic_name, partition, &first,
                                    &end);
-    return MAX(end, -1);
+    return MAX(end, direct ? kafka_direct_known_end(direct) : -1);
 }
 
 static bool fail_asking(KafkaReader *reader, rd_kafka_resp_err_t code, GError **error) {

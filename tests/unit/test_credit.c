@@ -35,13 +35,29 @@ static void shop_close(Shopfront *shop) {
     g_list_free_full(shop->chunks, buffer_free);
 }
 
-static void enter(Shopfront *shop, RecordType type, PayMethod method, int64_t amount_minor,
-                  const char *order_no, int64_t version) {
-    Record record = {++shop->seq, ++shop->now_ms, amount_minor,     type,
-                     method,      version,        text_of(order_no)};
+static void upload(Shopfront *shop, Record record, const char *key, const char *value) {
+    g_autoptr(GString) details = g_string_new(NULL);
+    if (key) {
+        g_autoptr(json_t) document = json_pack("{ss}", key, value);
+        pack_document(details, document);
+    }
+    record.seq = ++shop->seq;
+    record.biz_ms = ++shop->now_ms;
+    record.details = text_of_buffer(details);
     g_autoptr(GString) message = g_string_new(NULL);
     wire_put_upload(message, &(Upload){TILL, NO_TIME, NO_TIME}, &record, 1);
     partition_take(shop->partition, shop->seq, shop->now_ms, text_of_buffer(message));
+}
+
+static void enter(Shopfront *shop, RecordType type, PayMethod method, int64_t amount_minor,
+                  const char *order_no, int64_t version) {
+    upload(shop, (Record){0, 0, amount_minor, type, method, version, text_of(order_no)}, NULL,
+           NULL);
+}
+
+static void pay(Shopfront *shop, const char *order_no) {
+    upload(shop, (Record){0, 0, 500, TYPE_PAYMENT, PAY_OTHER, 1, text_of(order_no), text_of("P1")},
+           "status", "paid");
 }
 
 static void sweep_after(Shopfront *shop, int days) {
@@ -145,5 +161,58 @@ Test(credit, a_number_that_is_used_every_day_levels_off) {
         enter(&shop, TYPE_SETTLEMENT, PAY_CASH, 500, "1", 1);
         cr_assert_leq(lines_after(&shop, 1), 2 * 46);
     }
+    shop_close(&shop);
+}
+
+static void expect_owed_for_months(Shopfront *shop, int64_t expected_minor) {
+    cr_assert_eq(owed_minor(shop->whole), expected_minor);
+    for (int i = 0; i < 4; i++) {
+        sweep_after(shop, 30);
+        g_autoptr(Book) journal = journal_of(shop);
+        cr_assert_eq(owed_minor(journal), expected_minor);
+    }
+    shop_close(shop);
+}
+
+Test(credit, the_void_of_a_later_sale_under_its_number_leaves_it_open) {
+    Shopfront shop = shop_open();
+    enter(&shop, TYPE_CREDIT, PAY_OTHER, 500, "7", 1);
+    sweep_after(&shop, 1);
+    enter(&shop, TYPE_SALE, PAY_CASH, 300, "7", 1);
+    enter(&shop, TYPE_VOID, PAY_CASH, 0, "7", 2);
+    expect_owed_for_months(&shop, 500);
+}
+
+Test(credit, so_does_the_payment_of_one) {
+    Shopfront shop = shop_open();
+    enter(&shop, TYPE_CREDIT, PAY_OTHER, 500, "7", 1);
+    sweep_after(&shop, 1);
+    enter(&shop, TYPE_SALE, PAY_ONLINE, 500, "7", 1);
+    pay(&shop, "7");
+    expect_owed_for_months(&shop, 500);
+}
+
+Test(credit, voiding_a_refund_to_the_account_opens_it_again) {
+    Shopfront shop = shop_open();
+    enter(&shop, TYPE_CREDIT, PAY_OTHER, 500, "7", 1);
+    upload(&shop, (Record){0, 0, 500, TYPE_REFUND, PAY_CREDIT, 1, text_of("R1")}, "refund_of", "7");
+    sweep_after(&shop, 1);
+    enter(&shop, TYPE_VOID, PAY_CREDIT, 0, "R1", 2);
+    expect_owed_for_months(&shop, 500);
+}
+
+Test(credit, a_payment_that_comes_before_its_sale_settles_it) {
+    Shopfront shop = shop_open();
+    pay(&shop, "7");
+    sweep_after(&shop, 1);
+    enter(&shop, TYPE_CREDIT, PAY_OTHER, 500, "7", 1);
+    expect_owed_for_months(&shop, 0);
+}
+
+Test(credit, a_payment_for_no_credit_goes_after_two_days) {
+    Shopfront shop = shop_open();
+    pay(&shop, "7");
+    cr_assert_eq(lines_after(&shop, 1), 1);
+    cr_assert_eq(lines_after(&shop, 1), 0);
     shop_close(&shop);
 }

@@ -4,6 +4,7 @@
 #include <arpa/inet.h>
 #include <criterion/criterion.h>
 #include <lz4frame.h>
+#include <netinet/tcp.h>
 #include <unistd.h>
 
 enum {
@@ -104,6 +105,7 @@ Test(batches, any_run_of_batches_reads_back_up_to_where_it_is_cut) {
             }
         }
         cr_assert(!kafka_batches_next(&batches, &message) && !batches.foreign, "seed %u", seed);
+        cr_assert_eq(batches.batches.length, 0, "it still borrows the bytes, at seed %u", seed);
         cr_assert_eq(next, i == 1 ? -1 : ends[i - 1], "seed %u", seed);
     }
 }
@@ -137,6 +139,7 @@ static void fetch_from(int64_t offset) {
                               offset);
     broker = accept(listener, NULL, NULL);
     close(listener);
+    setsockopt(broker, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     cr_assert_eq(kafka_direct_read(direct, 0, &(KafkaMessage){0}), DIRECT_NOTHING_YET);
 }
 
@@ -154,20 +157,26 @@ static int64_t asked_offset(void) {
     return kafka_integer(request + 63, 8);
 }
 
-/* One batch from `base` to `next`, of a log that ends at `end`. */
-static void answer(int error, int64_t base, int64_t next, int64_t end) {
-    g_autoptr(GString) batch = g_string_new(NULL);
-    g_autoptr(GString) out = g_string_new(NULL);
-    put_batch(batch, base, next - base, LZ4);
-    put(out, 71 + (int64_t)batch->len, 4);
+/* Of a log that ends at `end`. */
+static GString *answer_with(int error, Text batches, int64_t end) {
+    GString *out = g_string_new(NULL);
+    put(out, 71 + (int64_t)batches.length, 4);
     g_string_append_len(out, "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\1\0\5topic", 25);
     const int64_t fields[][2] = {{1, 4},   {3, 4},   {error, 2},
                                  {end, 8}, {end, 8}, {0, 8},
-                                 {-1, 4},  {-1, 4},  {(int64_t)batch->len, 4}};
+                                 {-1, 4},  {-1, 4},  {(int64_t)batches.length, 4}};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         put(out, fields[i][0], (int)fields[i][1]);
     }
-    text_append(out, text_of_buffer(batch));
+    text_append(out, batches);
+    return out;
+}
+
+/* With one batch, from `base` to `next`. */
+static void answer(int error, int64_t base, int64_t next, int64_t end) {
+    g_autoptr(GString) batch = g_string_new(NULL);
+    put_batch(batch, base, next - base, LZ4);
+    g_autoptr(GString) out = answer_with(error, text_of_buffer(batch), end);
     cr_assert_eq(write(broker, out->str, out->len), (ssize_t)out->len);
 }
 
@@ -196,6 +205,39 @@ Test(direct, it_begins_within_a_batch_and_asks_on_until_the_end) {
     answer(0, 25, 30, 30);
     expect_messages(25, 30);
     cr_assert_eq(read_on(&(KafkaMessage){0}), DIRECT_CAUGHT_UP);
+}
+
+/* As a broker does, it cuts each answer short in a batch, and the network cuts it into pieces. */
+Test(direct, no_message_is_lost_however_the_answers_are_cut) {
+    const int64_t end = 3000;
+    g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+    fetch_from(0);
+    int64_t next = 0;
+    DirectRead read = DIRECT_NOTHING_YET;
+    while (read == DIRECT_NOTHING_YET) {
+        cr_assert_eq(asked_offset(), next);
+        g_autoptr(GString) batches = g_string_new(NULL);
+        int64_t until = MIN(next + 1 + next / 8, end);
+        for (int64_t offset = next; offset < until; offset++) {
+            put_batch(batches, offset, 1, 0);
+        }
+        put_batch(batches, until, 9, 0);
+        size_t length = batches->len - g_rand_int_range(dice, 1, 100);
+        g_autoptr(GString) out = answer_with(0, (Text){batches->str, length}, end);
+        for (Text rest = text_of_buffer(out); rest.length > 0;) {
+            size_t piece = g_rand_int_range(dice, 1, (int)MIN(rest.length, 3000) + 1);
+            cr_assert_eq(write(broker, rest.at, piece), (ssize_t)piece);
+            text_skip(&rest, piece);
+            for (KafkaMessage message;
+                 (read = kafka_direct_read(direct, 0, &message)) == DIRECT_MESSAGE ||
+                 (read == DIRECT_NOTHING_YET && rest.length == 0 && next < until);) {
+                if (read == DIRECT_MESSAGE) {
+                    expect_message(&message, next++);
+                }
+            }
+        }
+    }
+    cr_assert(read == DIRECT_CAUGHT_UP && next == end);
 }
 
 Test(direct, it_takes_nothing_from_an_answer_with_an_error) {
