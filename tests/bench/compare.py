@@ -16,7 +16,7 @@ from rig.contenders import Contender, Peer, Tillmark
 from rig.tools import BenchError, current_librdkafka, say
 from rig.topics import WORKLOADS, Topic, Topics
 
-MEASURES = ("drain", "resume", "latency")
+MEASURES = ("drain", "resume", "latency", "sizing")
 USUAL = "floor,tillmark,streams,flink"
 EVERYONE = (
     f"{USUAL},tillmark-history,tillmark-librdkafka,floor-current,tillmark-current,"
@@ -57,7 +57,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     add("--runs", type=int, default=3, help="of each contender, interleaved")
     add("--warm", type=float, default=10, help="seconds of work before a peer is measured")
     add("--jvm", default="-XX:+UseParallelGC -Xmx4g -Xmn192m", help="the peers' JVM options")
-    add("--latency-seconds", type=int, default=30, help="length of a latency run")
+    add("--latency-seconds", type=int, default=30, help="length of a latency or sizing run")
     add("--dir", type=Path, default=results.DEFAULT_DIRECTORY, help="for topics, logs and results")
     add("--format", choices=("table", "json"), default="table", help="of standard output")
     options = parser.parse_args(argv)
@@ -146,10 +146,13 @@ class Comparison:
             for workload in self.options.workloads:
                 self.run_workload(workload, measures)
         seconds = self.options.latency_seconds
-        labels = {"measure": "latency", "workload": "live", "contender": "tillmark"}
-        for _ in range(self.options.runs if "latency" in self.options.measure else 0):
-            figures = latency.latency(self.services, self.scratch, seconds)
-            self.save(labels | {"records": seconds * latency.RATE}, figures)
+        for measure, trades in (("latency", [latency.LIVE]), ("sizing", latency.CHAINS)):
+            for trade in [*trades] * self.options.runs if measure in self.options.measure else []:
+                self.save(
+                    {"measure": measure, "workload": trade.name, "contender": "tillmark"}
+                    | {"records": seconds * trade.rate},
+                    latency.latency(self.services, self.scratch, trade, seconds),
+                )
 
 
 def main(argv: list[str]) -> int:

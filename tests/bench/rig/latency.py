@@ -1,4 +1,4 @@
-"""Tillmark's latency under 10,000 records a second, from Kafka's acknowledgement to Redis."""
+"""Tillmark's latency under live trade, from Kafka's acknowledgement to Redis, and what it costs."""
 
 import math
 import time
@@ -13,15 +13,31 @@ from harness import Pipeline, Process, Services, wait_until
 
 from .contenders import delete_topics
 from .drain import new_redis
-from .tools import BenchError, bench_tool
+from .tools import BenchError, bench_tool, cpu_s, peak_bytes
 from .topics import PARTITIONS
 
-RATE = 10_000
-LEAD_IN_S = 3
 PROBE_EVERY_S = 0.04
 POLL_S = 0.005
 PROBE_STORES = 48
 LONGEST_WAIT_S = 30
+
+
+@dataclass(frozen=True)
+class Trade:
+    """A live workload of tests/bench/tool/load.c."""
+
+    name: str
+    rate: int  # records a second
+    past_s: int = 0  # sent at once, so that every store already has its hour and its day
+    lead_in_s: int = 3
+
+
+LIVE = Trade("live", 10_000)
+CHAINS = (
+    Trade("100-stores", 5, 600),
+    Trade("10000-stores", 500, 600, 6),
+    Trade("100000-stores", 5_000, 600, 45),
+)
 
 
 @dataclass
@@ -100,21 +116,21 @@ def _percentile(samples: list[float], share: float) -> float:
     return sorted(samples)[math.ceil(share * len(samples)) - 1]
 
 
-def _start_load(pipeline: Pipeline, seconds: int) -> Process:
+def _start_load(pipeline: Pipeline, trade: Trade, seconds: int) -> Process:
     end_ms = int((time.time() + seconds) * 1000)
-    arguments = [pipeline.settings["TILLMARK_BROKERS"], pipeline.uploads_topic, "live"]
-    arguments += [str(RATE * seconds), str(end_ms), "live.expected"]
+    arguments = [pipeline.settings["TILLMARK_BROKERS"], pipeline.uploads_topic, trade.name]
+    arguments += [str(trade.rate * (trade.past_s + seconds)), str(end_ms), "live.expected"]
     load = Process([str(bench_tool()), "load", *arguments], pipeline.directory / "live.log")
     pipeline.processes.append(load)
     return load
 
 
-def _measure(pipeline: Pipeline, seconds: int) -> dict[str, float]:
+def _measure(pipeline: Pipeline, redis_pid: int, trade: Trade, seconds: int) -> dict[str, float]:
     bench_tool()
     pipeline.init(partitions=PARTITIONS)
-    pipeline.start_all()
-    load = _start_load(pipeline, LEAD_IN_S + seconds + 1)
-    loaded_from = time.monotonic() + LEAD_IN_S
+    own = [role.pid for role in pipeline.start_all()]
+    load = _start_load(pipeline, trade, trade.lead_in_s + seconds + 1)
+    loaded_from = time.monotonic() + trade.lead_in_s
     # The buckets that late probes correct are made, and closed, first.
     prober = Prober(pipeline)
     late_s = time.time() - 3600
@@ -123,22 +139,29 @@ def _measure(pipeline: Pipeline, seconds: int) -> dict[str, float]:
     wait_until(prober.look)
     prober.seen["corrected"].clear()
     time.sleep(max(loaded_from - time.monotonic(), 0))
-    prober.measure(late_s, loaded_from + seconds - time.monotonic())
+    began, own_s, redis_s = time.monotonic(), sum(map(cpu_s, own)), cpu_s(redis_pid)
+    prober.measure(late_s, loaded_from + seconds - began)
+    costs = {
+        "own_cores": (sum(map(cpu_s, own)) - own_s) / (time.monotonic() - began),
+        "redis_cores": (cpu_s(redis_pid) - redis_s) / (time.monotonic() - began),
+        "own_peak_mb": sum(map(peak_bytes, own)) / 1e6,
+        "redis_peak_mb": peak_bytes(redis_pid) / 1e6,
+    }
     if load.wait() != 0 or not prober.seen["visible"]:
         raise BenchError(f"the live load failed, or ended before any probe:\n{load.log()}")
-    return {"probes": len(prober.seen["visible"])} | {
+    return costs | {
         f"{kind}_{name}_s": _percentile(samples, share)
         for kind, samples in prober.seen.items()
         for name, share in (("p50", 0.5), ("p99", 0.99))
     }
 
 
-def latency(services: Services, directory: Path, seconds: int) -> dict[str, float]:
+def latency(services: Services, directory: Path, trade: Trade, seconds: int) -> dict[str, float]:
     pipeline = Pipeline(services, directory)
     with new_redis(directory) as server:
         pipeline.use_redis(server.url)
         try:
-            return _measure(pipeline, seconds)
+            return _measure(pipeline, server.pid, trade, seconds)
         finally:
             pipeline.close()
             delete_topics(services, pipeline.name)

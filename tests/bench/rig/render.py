@@ -20,6 +20,8 @@ COLUMNS = {
     "records_per_cpu_s": ("Thousand records a CPU-second", 1e3, 0, True),
     "own_cpu_s": ("Own CPU, s", 1, 2, False),
     "redis_cpu_s": ("Redis CPU, s", 1, 2, False),
+    "own_cores": ("Own cores", 1, 2, False),
+    "redis_cores": ("Redis cores", 1, 2, False),
     "total_peak_mb": ("Peak MB", 1, 0, True),
     "own_peak_mb": ("Own MB", 1, 0, False),
     "redis_peak_mb": ("Redis MB", 1, 0, False),

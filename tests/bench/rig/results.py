@@ -45,7 +45,9 @@ def spread(values: Iterable[float]) -> Spread:
 
 def _figures(row: Row) -> dict[str, float]:
     if row["measure"] != "drain":
-        return {name: value for name, value in row.items() if name.endswith("_s")}
+        return {
+            name: value for name, value in row.items() if name.endswith(("_s", "_cores", "_mb"))
+        }
     return {
         "records_per_s": row["sent"] / row["wall_s"],
         "records_per_cpu_s": row["sent"] / (row["cpu_s"] + row["redis_cpu_s"]),

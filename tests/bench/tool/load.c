@@ -29,6 +29,9 @@ static const Workload WORKLOADS[] = {
     {"wide", 5000, 3, 1},
     {"backlog", 200, 100, 100, .late = true},
     {"live", 200, 3000, 1, .live = true}, /* 10,000 records a second */
+    {"100-stores", 100, 3, 1, .live = true},
+    {"10000-stores", 10000, 3, 1, .live = true},
+    {"100000-stores", 100000, 3, 1, .live = true},
 };
 
 typedef struct {
