@@ -42,6 +42,10 @@ class Contender(ABC):
     def verify(self, topic: Topic) -> None:  # noqa: B027
         """Checks what it reports beyond the buckets."""
 
+    def stored(self) -> int:
+        """Records that it could show after a restart without reading them again, if it says."""
+        return 0
+
     def cpu_s(self) -> float:
         return sum(map(cpu_s, self.pids()))
 
@@ -85,8 +89,15 @@ class Tillmark(Contender):
         for role in self.roles:
             role.start()
 
+    def _outcomes(self) -> dict[str, int]:
+        return dict(self.pipeline.json("status", expect=(0, 3))["outcomes"])
+
+    def stored(self) -> int:
+        outcomes = self._outcomes()
+        return outcomes["on_time"] + outcomes["late"]
+
     def verify(self, topic: Topic) -> None:
-        outcomes = self.pipeline.json("status", expect=(0, 3))["outcomes"]
+        outcomes = self._outcomes()
         kind = "late" if topic.workload == "backlog" else "on_time"
         if outcomes[kind] != topic.records:
             raise BenchError(f"all {topic.records} records should be {kind}: {outcomes}")

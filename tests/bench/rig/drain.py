@@ -21,8 +21,8 @@ LONGEST_RUN_S = 900
 
 
 @contextmanager
-def new_redis(directory: Path) -> Iterator[PrivateRedis]:
-    server = PrivateRedis(directory, "--appendfsync", "everysec")
+def new_redis(directory: Path, *options: str) -> Iterator[PrivateRedis]:
+    server = PrivateRedis(directory, "--appendfsync", "everysec", *options)
     try:
         yield server
     finally:
@@ -58,6 +58,9 @@ class Run:
         """The records that the chain's days show."""
         days = [self.read(key) for key in self.topic.chain_days]
         return sum(int(day[0] or 0) + int(day[2] or 0) for day in days)
+
+    def reached(self) -> int:
+        return max(self.counted(), self.contender.stored())
 
     def settle(self) -> None:
         """Waits for Redis to finish what a frozen contender had already sent."""
@@ -137,13 +140,13 @@ def warm(contender: Contender, topic: Topic, directory: Path, longest_s: float) 
 
 def resume(contender: Contender, topic: Topic, directory: Path) -> dict[str, float]:
     """Kills every process a third of the way through, and times how long the chain's total takes
-    to pass where it stood. Empty if the drain was over before it could be interrupted."""
+    to pass all that was shown or stored. Empty if the drain was over before the kill."""
     with running(contender, topic, directory) as (run, _):
-        while run.counted() < topic.records / 3:
+        while run.reached() < topic.records / 3:
             run.pause("a third of its totals")
         contender.send(signal.SIGSTOP)
         run.settle()
-        reached = run.counted()
+        reached = run.reached()
         if reached == topic.records:
             return {}
         killed = time.monotonic()

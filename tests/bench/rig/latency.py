@@ -13,13 +13,14 @@ from harness import Pipeline, Process, Services, wait_until
 
 from .contenders import delete_topics
 from .drain import new_redis
-from .tools import BenchError, bench_tool, cpu_s, peak_bytes
+from .tools import BenchError, bench_tool, cpu_s, peak_bytes, written_bytes
 from .topics import PARTITIONS
 
 PROBE_EVERY_S = 0.04
 POLL_S = 0.005
 PROBE_STORES = 48
 LONGEST_WAIT_S = 30
+BOUNDED_REDIS = ("--auto-aof-rewrite-percentage", "100", "--maxmemory", "4gb")
 
 
 @dataclass(frozen=True)
@@ -140,10 +141,12 @@ def _measure(pipeline: Pipeline, redis_pid: int, trade: Trade, seconds: int) -> 
     prober.seen["corrected"].clear()
     time.sleep(max(loaded_from - time.monotonic(), 0))
     began, own_s, redis_s = time.monotonic(), sum(map(cpu_s, own)), cpu_s(redis_pid)
+    disk_bytes = written_bytes(redis_pid)
     prober.measure(late_s, loaded_from + seconds - began)
     costs = {
         "own_cores": (sum(map(cpu_s, own)) - own_s) / (time.monotonic() - began),
         "redis_cores": (cpu_s(redis_pid) - redis_s) / (time.monotonic() - began),
+        "disk_mb_per_s": (written_bytes(redis_pid) - disk_bytes) / 1e6 / (time.monotonic() - began),
         "own_peak_mb": sum(map(peak_bytes, own)) / 1e6,
         "redis_peak_mb": peak_bytes(redis_pid) / 1e6,
     }
@@ -158,7 +161,7 @@ def _measure(pipeline: Pipeline, redis_pid: int, trade: Trade, seconds: int) -> 
 
 def latency(services: Services, directory: Path, trade: Trade, seconds: int) -> dict[str, float]:
     pipeline = Pipeline(services, directory)
-    with new_redis(directory) as server:
+    with new_redis(directory, *BOUNDED_REDIS) as server:
         pipeline.use_redis(server.url)
         try:
             return _measure(pipeline, server.pid, trade, seconds)

@@ -22,6 +22,7 @@ COLUMNS = {
     "redis_cpu_s": ("Redis CPU, s", 1, 2, False),
     "own_cores": ("Own cores", 1, 2, False),
     "redis_cores": ("Redis cores", 1, 2, False),
+    "disk_mb_per_s": ("Redis's disk, MB/s", 1, 1, False),
     "total_peak_mb": ("Peak MB", 1, 0, True),
     "own_peak_mb": ("Own MB", 1, 0, False),
     "redis_peak_mb": ("Redis MB", 1, 0, False),
