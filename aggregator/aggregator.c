@@ -11,16 +11,21 @@
 enum {
     ROUND_EVERY_MS = 200,
     BACKLOG_ROUND_MS = 100, /* so that little is left to do once it has cleared */
-    DROP_EVERY_MS = 2000
+    DROP_EVERY_MS = 2000,
+    /* In a backlog every store's day changes between any two rounds. Open buckets then wait this
+     * many times as long as their last round took, which leaves Redis to the consumers. */
+    OPEN_WAIT_FACTOR = 9,
+    LONGEST_OPEN_WAIT_MS = 10000
 };
 
 struct Aggregator {
     Pipeline *pipeline;
     KafkaWriter *writer;
     int64_t tick_ms;
-    int64_t ticked_ms; /* these three by the elapsed clock */
+    int64_t ticked_ms; /* these four by the elapsed clock */
     int64_t dropped_ms;
     int64_t closed_ms;
+    int64_t open_due_ms;
     Backlog backlog;
     bool ticks_failing;
 };
@@ -40,7 +45,7 @@ Aggregator *aggregator_new(Pipeline *pipeline, int64_t tick_ms, GError **error) 
         return NULL;
     }
     Aggregator *aggregator = g_new(Aggregator, 1);
-    *aggregator = (Aggregator){pipeline, writer, tick_ms, NO_TIME, NO_TIME, NO_TIME};
+    *aggregator = (Aggregator){pipeline, writer, tick_ms, NO_TIME, NO_TIME, NO_TIME, NO_TIME};
     return aggregator;
 }
 
@@ -95,13 +100,21 @@ bool aggregator_step(void *aggregator, int64_t *rest_ms, GError **error) {
     }
     bool backlog = backlog_is_clearing(&self->backlog, &heads, now_ms);
     bool may_defer = backlog && now_ms - self->closed_ms < BACKLOG_PUBLISH_MS;
-    RoundScope scope = {backlog ? clock_now_ms() : NO_TIME,
+    bool with_open = !backlog || now_ms >= self->open_due_ms;
+    RoundScope scope = {!with_open ? FOREVER_MS
+                        : backlog  ? clock_now_ms()
+                                   : NO_TIME,
                         may_defer ? backlog_front_ms(&heads) : FOREVER_MS,
                         now_ms - self->dropped_ms >= DROP_EVERY_MS};
     bool more = false;
     g_autoptr(GError) cause = NULL;
     if (!closing_round(self->pipeline, &heads, scope, &more, &cause)) {
         return error_is(cause, ERROR_STALE) || fail_with(error, &cause);
+    }
+    if (with_open) {
+        int64_t took_ms = clock_elapsed_ms() - now_ms;
+        self->open_due_ms =
+            now_ms + took_ms + MIN(took_ms * OPEN_WAIT_FACTOR, LONGEST_OPEN_WAIT_MS);
     }
     self->closed_ms = may_defer || more ? self->closed_ms : now_ms;
     self->dropped_ms = scope.drop_gone && !more ? now_ms : self->dropped_ms;

@@ -1,33 +1,34 @@
 #include "aggregator/closing.h"
 
-enum {
-    PAGES_PER_LIST = 1024
-};
+/* Room for all that live trade keeps changing, or the pages that end last would never be listed. */
+static int pages_per_list(const Rules *rules) {
+    return 1000 + 8 * rules->shards;
+}
 
-static bool overflowed(const GArray *pages, guint *counted) {
+static bool overflowed(const GArray *pages, int limit, guint *counted) {
     guint added = pages->len - *counted;
     *counted = pages->len;
-    return added == PAGES_PER_LIST;
+    return added == (guint)limit;
 }
 
 bool closing_survey(Pipeline *pipeline, const Heads *heads, RoundScope scope, GArray *pages,
                     bool *more, GError **error) {
+    int limit = pages_per_list(pipeline->rules);
     guint counted = 0;
-    if (!pages_due(pipeline, MIN(heads->watermark_ms, scope.close_to_ms), PAGES_PER_LIST, pages,
-                   error)) {
+    if (!pages_due(pipeline, MIN(heads->watermark_ms, scope.close_to_ms), limit, pages, error)) {
         return false;
     }
-    *more = overflowed(pages, &counted);
-    if (!pages_changed(pipeline, scope.open_after_ms, PAGES_PER_LIST, pages, error)) {
+    *more = overflowed(pages, limit, &counted);
+    if (!pages_changed(pipeline, scope.open_after_ms, limit, pages, error)) {
         return false;
     }
-    *more |= overflowed(pages, &counted);
+    *more |= overflowed(pages, limit, &counted);
     for (Grain grain = 0; scope.drop_gone && grain < GRAIN_COUNT; grain++) {
         Span ended = {NO_TIME, heads->gone_ms[grain] - GRAIN_MS[grain] + 1};
-        if (!pages_within(pipeline, grain, ended, PAGES_PER_LIST, pages, error)) {
+        if (!pages_within(pipeline, grain, ended, limit, pages, error)) {
             return false;
         }
-        *more |= overflowed(pages, &counted);
+        *more |= overflowed(pages, limit, &counted);
     }
     pages_sort_unique(pages);
     return true;

@@ -144,5 +144,8 @@ Rules *logged_settings_seed(const LoggedSettings *logged, const Rules *current) 
         json_object_del(values, "day_start");
         rules_update(seed, values, NULL);
     }
+    /* This is how Redis is laid out now, whatever it was before. */
+    g_autoptr(json_t) layout = json_pack("{so}", "shards", json_sprintf("%d", current->shards));
+    rules_update(seed, layout, NULL);
     return seed;
 }

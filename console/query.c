@@ -205,7 +205,7 @@ static bool walk_pages(Pipeline *pipeline, Walk *walk, GError **error) {
     for (guint i = 0; i < all->len; i++) {
         PageId page = g_array_index(all, PageId, i);
         if (query->store_id.length
-                ? page.shard == page_of(page.grain, page_shard(query->store_id), 0).shard
+                ? page.shard == page_shard(pipeline->rules, page.grain, query->store_id)
                 : query->chain == (page.shard == CHAIN_SHARD)) {
             g_array_append_val(pages, page);
         }

@@ -126,8 +126,16 @@ static bool store_settings(Rebuild *work, const json_t *values, const json_t *st
     } else if (!pipeline_load(pipeline, error)) {
         return false;
     }
-    return pipeline->rules &&
-           lay_over(pipeline->rules, values, stores, resumed || logged->earliest_own, error) &&
+    if (!pipeline->rules) {
+        return false;
+    }
+    int shards = pipeline->rules->shards;
+    return lay_over(pipeline->rules, values, stores, resumed || logged->earliest_own, error) &&
+           (!resumed || pipeline->rules->shards == shards ||
+            fail(error, ERROR_BAD_SETTINGS,
+                 "this rebuild began with %d shards: go on with those, or delete the keys %s:* "
+                 "first",
+                 shards, pipeline->site->key_prefix)) &&
            setup_topics(pipeline, error) && rebuilding_lock(pipeline, error) &&
            pipeline_save(pipeline, error) && announce_settings(pipeline, error);
 }

@@ -26,6 +26,13 @@ bool setup_change_values(Pipeline *pipeline, const json_t *values, bool *changed
                     "terminal's records are",
                     before.partitions, document_text(values_before, "partition_key").at);
     }
+    if (rules->shards != before.shards) {
+        return fail(
+            error, ERROR_BAD_SETTINGS,
+            "shards (%d) cannot be changed in place: `tillmark rebuild --shards %d` does it, "
+            "under a new --key-prefix or in an empty Redis",
+            before.shards, rules->shards);
+    }
     if (has_uploads && rules->currency_digits != before.currency_digits) {
         return fail(error, ERROR_BAD_SETTINGS,
                     "currency_digits (%d) cannot be changed once sales are counted",

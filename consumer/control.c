@@ -53,8 +53,8 @@ static bool take_settings(Partition *partition, int64_t log_ms, const json_t *bo
     }
     uploads_sweep(partition); /* under the history that has applied until now */
     g_autoptr(json_t) values = json_copy(json_object_get(body, "values"));
-    const char *const fixed[] = {"partitions", "partition_key", own ? NULL : "timezone",
-                                 "day_start", NULL};
+    const char *const fixed[] = {
+        "partitions", "partition_key", "shards", own ? NULL : "timezone", "day_start", NULL};
     for (const char *const *name = fixed; *name; name++) {
         json_object_del(values, *name);
     }

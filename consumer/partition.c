@@ -99,9 +99,11 @@ Shop *partition_shop(Partition *partition, Text store_id) {
     if (!shop) {
         shop = g_malloc(sizeof(Shop) + store_id.length);
         *shop = (Shop){.id = {memcpy(shop + 1, store_id.at, store_id.length), store_id.length},
-                       .shard = page_shard(store_id),
                        .calendar = rules_calendar(partition->rules, store_id),
                        .last_upload_ms = NO_TIME};
+        for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
+            shop->shards[grain] = page_shard(partition->rules, grain, store_id);
+        }
         g_hash_table_insert(partition->shops, &shop->id, shop);
     }
     return shop;

@@ -35,7 +35,7 @@ Sums *sums_new(Wanted wanted) {
     *sums = (Sums){
         .wanted = wanted,
         .batch = 1,
-        .chain = {.shard = CHAIN_SHARD},
+        .chain = {.shards = {CHAIN_SHARD, CHAIN_SHARD, CHAIN_SHARD}},
         .index = g_hash_table_new(change_hash, change_equal),
         .changes = g_ptr_array_new(),
         .slabs = g_ptr_array_new_with_free_func(g_free),
@@ -81,7 +81,7 @@ static Change *change_at(Sums *sums, Shop *shop, const Calendar *calendar, Grain
     }
     Change *fresh =
         (Change *)sums->slabs->pdata[count / CHANGES_PER_SLAB] + count % CHANGES_PER_SLAB;
-    fresh->page = page_of(grain, shop->shard, start_ms);
+    fresh->page = (PageId){grain, shop->shards[grain], start_ms};
     fresh->shop = shop;
     fresh->calendar = calendar;
     Change *change = g_hash_table_lookup(sums->index, fresh);

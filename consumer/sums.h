@@ -8,7 +8,7 @@
 /* A store, as one partition knows it. */
 typedef struct {
     Text id;
-    int shard;
+    int shards[GRAIN_COUNT];
     const Calendar *calendar;
     int64_t last_upload_ms;
     bool changed;

@@ -5,8 +5,11 @@
 const char *const GRAIN_NAMES[] = {"minute", "hour", "day", NULL};
 const int64_t GRAIN_MS[] = {MINUTE_MS, HOUR_MS, DAY_MS};
 
-int page_shard(Text store_id) {
-    return (int)(hash_text(0, store_id) % STORE_SHARDS);
+/* Minutes are many and short-lived, so they have an eighth as many shards as the hours and days,
+ * which are rewritten all day. */
+int page_shard(const Rules *rules, Grain grain, Text store_id) {
+    int shards = grain == GRAIN_MINUTE ? MAX(rules->shards / 8, 1) : rules->shards;
+    return store_id.length ? (int)(hash_text(0, store_id) % (uint64_t)shards) : CHAIN_SHARD;
 }
 
 int page_compare(const PageId *a, const PageId *b) {

@@ -7,9 +7,7 @@
 #include "common/core/rules.h"
 
 enum {
-    STORE_SHARDS = 16,
-    MINUTE_SHARDS = 2, /* minutes are many and short-lived; hours and days are rewritten all day */
-    CHAIN_SHARD = STORE_SHARDS,
+    CHAIN_SHARD = MAX_SHARDS,
     PAGE_NAME_SIZE = 32
 };
 
@@ -22,13 +20,8 @@ typedef struct {
     int64_t start_ms; /* of a day: the date's midnight in UTC */
 } PageId;
 
-int page_shard(Text store_id);
-
-/* The page of a store with that shard, or of the chain. */
-static inline PageId page_of(Grain grain, int shard, int64_t start_ms) {
-    bool folded = grain == GRAIN_MINUTE && shard != CHAIN_SHARD;
-    return (PageId){grain, folded ? shard % MINUTE_SHARDS : shard, start_ms};
-}
+/* The shard of a store's buckets of one grain. An empty id is the chain. */
+int page_shard(const Rules *rules, Grain grain, Text store_id);
 
 int page_compare(const PageId *a, const PageId *b);
 /* "m29538600.7": the grain, the start in minutes, and the shard. */

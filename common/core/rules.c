@@ -22,7 +22,7 @@ Rules *rules_new(void) {
         {"day_start", "00:00"},   {"currency_digits", "2"},
         {"keep_minutes", "48h"},  {"keep_hours", "35d"},
         {"keep_days", "forever"}, {"keep_log", "400d"},
-        {"amount_unit", "none"},
+        {"amount_unit", "none"},  {"shards", "16"},
     };
     g_autoptr(json_t) defaults = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(DEFAULTS); i++) {
@@ -97,6 +97,7 @@ bool rules_update(Rules *rules, const json_t *values, GError **error) {
     json_object_update(all, (json_t *)values);
     Rules next = *rules;
     if (!read_count(all, "partitions", 1, MAX_PARTITIONS, &next.partitions, error) ||
+        !read_count(all, "shards", 1, MAX_SHARDS, &next.shards, error) ||
         !read_count(all, "currency_digits", 0, MAX_CURRENCY_DIGITS, &next.currency_digits, error) ||
         !read_duration(all, "allowed_delay", &next.allowed_delay_ms, error) ||
         !read_duration(all, "idle_grace", &next.idle_grace_ms, error) ||

@@ -28,6 +28,7 @@ const Setting RULE_SETTINGS[] = {
     {"keep_log", "TIME", "Retention of the topics (400d)"},
     {"partitions", "N", "Partitions of each topic (12)"},
     {"partition_key", "KEY", "store/terminal, or terminal (store/terminal)"},
+    {"shards", "N", "Groups of stores in Redis; past 1,000 stores, one for every 40 (16)"},
     {0},
 };
 

@@ -172,6 +172,7 @@ bool audit_write(Audit *audit, Text published, bool *written, GError **error) {
 
 typedef struct {
     const char *prefix;
+    const Rules *rules;
     BucketVisitor *visit;
     void *context;
 } Scan;
@@ -190,8 +191,7 @@ static void look_at_key(void *context, Text key) {
     }
     const char *scope = when + length;
     Text store_id = text_of(g_str_has_prefix(scope, ":store:") ? scope + strlen(":store:") : "");
-    PageId page =
-        page_of((Grain)grain, store_id.length ? page_shard(store_id) : CHAIN_SHARD, time.local_ms);
+    PageId page = {(Grain)grain, page_shard(scan->rules, (Grain)grain, store_id), time.local_ms};
     g_autoptr(GString) again = g_string_new(NULL);
     bucket_key_begin(again, scan->prefix, page);
     bucket_key_end(again, store_id);
@@ -201,7 +201,7 @@ static void look_at_key(void *context, Text key) {
 }
 
 bool audit_scan(Pipeline *pipeline, BucketVisitor *visit, void *context, GError **error) {
-    Scan scan = {pipeline->site->key_prefix, visit, context};
+    Scan scan = {pipeline->site->key_prefix, pipeline->rules, visit, context};
     g_autofree char *pattern = g_strconcat(scan.prefix, ":[mhd]*", NULL);
     return redis_scan(pipeline->redis, pattern, look_at_key, &scan, error);
 }

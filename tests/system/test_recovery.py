@@ -161,6 +161,24 @@ def test_rebuild_under_a_new_prefix_changes_calendars(pipeline, roles):
     pipeline.run("verify")
 
 
+@pytest.mark.parametrize("shards", [1, 4096])
+def test_only_a_rebuild_changes_the_shards_and_running_roles_follow(pipeline, roles, shards):
+    before = buckets(pipeline)
+    rows = pipeline.json("query", store="S1", by="minute")
+    assert "tillmark rebuild --shards" in pipeline.run("init", shards=shards, expect=2).stderr
+    pipeline.redis.flushall()
+
+    pipeline.run("rebuild", shards=shards)
+
+    assert buckets(pipeline) == before
+    assert pipeline.json("query", store="S1", by="minute") == rows
+    days = pipeline.redis.zrange(f"{pipeline.name}:private:pages:day", 0, -1)
+    assert len(days) == (4 if shards == 1 else 5)
+    sell(pipeline, LATE)
+    wait_net(pipeline, DAY, 305)
+    wait_until(lambda: pipeline.json("verify")["waiting"] == 0)
+
+
 def test_an_interrupted_rebuild_shows_nothing_and_can_be_run_again(pipeline, roles, make_proxy):
     before = buckets(pipeline)
     proxy = make_proxy(int(pipeline.settings["TILLMARK_REDIS"].rsplit(":", 1)[1]))
@@ -171,6 +189,7 @@ def test_an_interrupted_rebuild_shows_nothing_and_can_be_run_again(pipeline, rol
 
     assert "being rebuilt" in pipeline.run("query", expect=1).stderr
     assert buckets(pipeline) == {}
+    assert "began with 16 shards" in pipeline.run("rebuild", shards=32, expect=2).stderr
     pipeline.run("rebuild")
     assert buckets(pipeline) == before
 

@@ -20,9 +20,31 @@ Test(pages, names_read_back) {
         cr_expect(page_parse(page_name(pages[i], name), &again));
         cr_expect_eq(page_compare(&again, &pages[i]), 0);
     }
-    const char *const wrong[] = {"", "m", "m1", "x1.0", "m1.-1", "m1.999", "m99999999999999999.0"};
+    const char *const wrong[] = {"", "m", "m1", "x1.0", "m1.-1", "m1.9999", "m99999999999999999.0"};
     for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++) {
         cr_expect_not(page_parse(text_of(wrong[i]), &again), "%s", wrong[i]);
+    }
+}
+
+Test(pages, stores_fill_every_shard_and_never_the_chains) {
+    g_autoptr(Rules) rules = rules_new();
+    const int counts[][2] = {{1, 1}, {7, 1}, {16, 2}, {250, 31}, {MAX_SHARDS, MAX_SHARDS / 8}};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+        rules->shards = counts[i][0];
+        for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
+            int shards = counts[i][grain == GRAIN_MINUTE];
+            g_autofree bool *used = g_new0(bool, (gsize)shards);
+            for (int store = 0; store < 30 * shards; store++) {
+                g_autofree char *id = g_strdup_printf("S%d", store);
+                int shard = page_shard(rules, grain, text_of(id));
+                if (shard < 0 || shard >= shards) {
+                    cr_assert_fail("%s is in shard %d of %d", id, shard, shards);
+                }
+                used[shard] = true;
+            }
+            cr_expect_null(memchr(used, false, (size_t)shards));
+            cr_expect_eq(page_shard(rules, grain, (Text){0}), CHAIN_SHARD);
+        }
     }
 }
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import redis
 from harness import PrivateRedis
 
 from .contenders import Contender
@@ -26,6 +27,8 @@ def new_redis(directory: Path, *options: str) -> Iterator[PrivateRedis]:
     try:
         yield server
     finally:
+        with suppress(redis.RedisError):  # this ends its child too, if one is rewriting the AOF
+            server.client.shutdown(nosave=True, now=True)
         server.kill()
         shutil.rmtree(server.data)
 

@@ -20,6 +20,8 @@ PROBE_EVERY_S = 0.04
 POLL_S = 0.005
 PROBE_STORES = 48
 LONGEST_WAIT_S = 30
+LONGEST_CATCH_UP_S = 240
+LEAD_IN_S = 3
 BOUNDED_REDIS = ("--auto-aof-rewrite-percentage", "100", "--maxmemory", "4gb")
 
 
@@ -30,14 +32,14 @@ class Trade:
     name: str
     rate: int  # records a second
     past_s: int = 0  # sent at once, so that every store already has its hour and its day
-    lead_in_s: int = 3
+    shards: int = 16
 
 
 LIVE = Trade("live", 10_000)
 CHAINS = (
-    Trade("100-stores", 5, 600),
-    Trade("10000-stores", 500, 600, 6),
-    Trade("100000-stores", 5_000, 600, 45),
+    Trade("100-stores", 5, 300),
+    Trade("10000-stores", 500, 300, 250),
+    Trade("100000-stores", 5_000, 300, 2500),
 )
 
 
@@ -126,12 +128,22 @@ def _start_load(pipeline: Pipeline, trade: Trade, seconds: int) -> Process:
     return load
 
 
+def _catch_up(pipeline: Pipeline, trade: Trade, began: float) -> float:
+    """Waits until all but the last two seconds of trade are stored. Returns how long that took."""
+    while (waited_s := time.monotonic() - began) < LONGEST_CATCH_UP_S:
+        outcomes = pipeline.json("status", expect=(0, 3))["outcomes"]
+        if outcomes["on_time"] + outcomes["late"] >= trade.rate * (trade.past_s + waited_s - 2):
+            return waited_s
+        time.sleep(max(waited_s / 10, 0.2))
+    raise BenchError(f"{trade.name} was still behind after {LONGEST_CATCH_UP_S} s")
+
+
 def _measure(pipeline: Pipeline, redis_pid: int, trade: Trade, seconds: int) -> dict[str, float]:
     bench_tool()
-    pipeline.init(partitions=PARTITIONS)
+    pipeline.init(partitions=PARTITIONS, shards=trade.shards)
     own = [role.pid for role in pipeline.start_all()]
-    load = _start_load(pipeline, trade, trade.lead_in_s + seconds + 1)
-    loaded_from = time.monotonic() + trade.lead_in_s
+    load = _start_load(pipeline, trade, LONGEST_CATCH_UP_S + 3 * LONGEST_WAIT_S + seconds)
+    catch_up_s = _catch_up(pipeline, trade, time.monotonic())
     # The buckets that late probes correct are made, and closed, first.
     prober = Prober(pipeline)
     late_s = time.time() - 3600
@@ -139,10 +151,10 @@ def _measure(pipeline: Pipeline, redis_pid: int, trade: Trade, seconds: int) -> 
         prober.send("corrected", store, late_s)
     wait_until(prober.look)
     prober.seen["corrected"].clear()
-    time.sleep(max(loaded_from - time.monotonic(), 0))
+    time.sleep(LEAD_IN_S + catch_up_s / 4)
     began, own_s, redis_s = time.monotonic(), sum(map(cpu_s, own)), cpu_s(redis_pid)
     disk_bytes = written_bytes(redis_pid)
-    prober.measure(late_s, loaded_from + seconds - began)
+    prober.measure(late_s, seconds)
     costs = {
         "own_cores": (sum(map(cpu_s, own)) - own_s) / (time.monotonic() - began),
         "redis_cores": (cpu_s(redis_pid) - redis_s) / (time.monotonic() - began),
@@ -150,8 +162,9 @@ def _measure(pipeline: Pipeline, redis_pid: int, trade: Trade, seconds: int) -> 
         "own_peak_mb": sum(map(peak_bytes, own)) / 1e6,
         "redis_peak_mb": peak_bytes(redis_pid) / 1e6,
     }
-    if load.wait() != 0 or not prober.seen["visible"]:
-        raise BenchError(f"the live load failed, or ended before any probe:\n{load.log()}")
+    if trade.past_s:
+        costs["catch_up_s"] = catch_up_s
+    load.require_alive()
     return costs | {
         f"{kind}_{name}_s": _percentile(samples, share)
         for kind, samples in prober.seen.items()

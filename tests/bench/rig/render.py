@@ -27,6 +27,7 @@ COLUMNS = {
     "own_peak_mb": ("Own MB", 1, 0, False),
     "redis_peak_mb": ("Redis MB", 1, 0, False),
     "resume_s": ("Resume, s", 1, 1, True),
+    "catch_up_s": ("Five minutes' backlog, s", 1, 1, False),
     "visible_p50_s": ("Visible p50, ms", 1e-3, 0, True),
     "visible_p99_s": ("Visible p99, ms", 1e-3, 0, True),
     "corrected_p50_s": ("Corrected p50, ms", 1e-3, 0, True),
