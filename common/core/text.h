@@ -32,7 +32,8 @@ static inline uint64_t text_word(Text text) {
         return GUINT32_FROM_LE(halves[0]) | (uint64_t)GUINT32_FROM_LE(halves[1]) << 32;
     }
     const unsigned char *at = (const unsigned char *)text.at;
-    uint64_t three = text.length ? at[0] | at[text.length / 2] << 8 | at[text.length - 1] << 16 : 0;
+    uint64_t three =
+        text.length ? (uint64_t)(at[0] | at[text.length / 2] << 8 | at[text.length - 1] << 16) : 0;
     return three | three << 24 | three << 48;
 }
 
