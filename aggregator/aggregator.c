@@ -101,9 +101,8 @@ bool aggregator_step(void *aggregator, int64_t *rest_ms, GError **error) {
     bool backlog = backlog_is_clearing(&self->backlog, &heads, now_ms);
     bool may_defer = backlog && now_ms - self->closed_ms < BACKLOG_PUBLISH_MS;
     bool with_open = !backlog || now_ms >= self->open_due_ms;
-    RoundScope scope = {!with_open ? FOREVER_MS
-                        : backlog  ? clock_now_ms()
-                                   : NO_TIME,
+    int64_t open_after_ms = backlog ? clock_now_ms() : NO_TIME;
+    RoundScope scope = {with_open ? open_after_ms : FOREVER_MS,
                         may_defer ? backlog_front_ms(&heads) : FOREVER_MS,
                         now_ms - self->dropped_ms >= DROP_EVERY_MS};
     bool more = false;
